@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.18...4.0)
+project(tabrl LANGUAGES CXX)
+
+option(TABRL_WERROR "Treat warnings as errors" OFF)
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+pybind11_add_module(_core NO_EXTRAS csrc/bindings/module.cpp)
+target_compile_features(_core PRIVATE cxx_std_20)
+target_include_directories(_core PRIVATE csrc)
+
+# A fused multiply-add rounds once where numba rounds twice, and the backends must agree bit for bit.
+if(MSVC)
+  target_compile_options(_core PRIVATE /fp:precise /W3 $<$<BOOL:${TABRL_WERROR}>:/WX>)
+else()
+  target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
+                                       $<$<BOOL:${TABRL_WERROR}>:-Werror>)
+endif()
+
+install(TARGETS _core DESTINATION tabrl)

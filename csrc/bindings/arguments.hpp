@@ -1,0 +1,72 @@
+// Passes Python's arguments to a kernel: arrays as pointers, named tuples as structures, field by field.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <tuple>
+#include <type_traits>
+
+namespace tabrl::bindings {
+
+namespace py = pybind11;
+
+template <class T>
+T convert(py::handle object);
+
+// Becomes whatever type of field it initialises.
+struct Field {
+  py::handle object;
+  template <class T>
+  operator T() const {
+    return convert<T>(object);
+  }
+};
+
+template <class T, class... Fields>
+T from_tuple(const py::tuple& tuple, Fields... fields) {
+  if constexpr (requires { T{fields..., Field{}}; }) {
+    return from_tuple<T>(tuple, fields..., Field{tuple[sizeof...(fields)]});
+  } else {
+    if (tuple.size() != sizeof...(fields)) throw py::type_error("too many fields for " + py::type_id<T>());
+    return T{fields...};
+  }
+}
+
+// An array of another type or order is refused: an update made to a converted copy would be lost.
+template <class T>
+T* from_array(py::handle object) {
+  using Array = py::array_t<std::remove_const_t<T>, py::array::c_style>;
+  if (!py::isinstance<Array>(object)) throw py::type_error("not a contiguous array of " + py::type_id<T>());
+  auto array = py::reinterpret_borrow<Array>(object);
+  if constexpr (std::is_const_v<T>) {
+    return array.data();
+  } else {
+    return array.mutable_data();
+  }
+}
+
+template <class T>
+T convert(py::handle object) {
+  if constexpr (std::is_pointer_v<T>) {
+    return from_array<std::remove_pointer_t<T>>(object);
+  } else if constexpr (std::is_class_v<T>) {
+    return from_tuple<T>(object.cast<py::tuple>());
+  } else {
+    return object.cast<T>();
+  }
+}
+
+template <class>
+using Handle = py::handle;
+
+template <class Result, class... Arguments>
+void define(py::module_& module, const char* name, Result (*kernel)(Arguments...)) {
+  module.def(name, [kernel](Handle<Arguments>... objects) {
+    const std::tuple<Arguments...> arguments{convert<Arguments>(objects)...};
+    const py::gil_scoped_release unlocked;
+    return std::apply(kernel, arguments);
+  });
+}
+
+}  // namespace tabrl::bindings

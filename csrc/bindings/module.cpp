@@ -1,0 +1,24 @@
+// tabrl._core: the kernels, under the names and signatures of tabrl.backends.numba.
+#include "arguments.hpp"
+#include "batches.hpp"
+#include "td.hpp"
+
+#define KERNEL(name) bindings::define(module, #name, name)
+
+PYBIND11_MODULE(_core, module) {
+  using namespace tabrl;
+  PYBIND11_NUMPY_DTYPE(Random, a, b, c, counter);
+  PYBIND11_NUMPY_DTYPE(Outcome, reward, next_state, cut);
+  PYBIND11_NUMPY_DTYPE(Leader, value, best, ties);
+  PYBIND11_NUMPY_DTYPE(Bin, total, count);
+  PYBIND11_NUMPY_DTYPE(Lane, random, bits, state, pair, next_state, reward, age, total);
+  PYBIND11_NUMPY_DTYPE(Tally, steps, episodes, step_limit, episode_limit, alpha, exploration, shift, diverged);
+
+  KERNEL(build_outcomes);
+  KERNEL(rank_rows);
+  KERNEL(seed_table);
+  KERNEL(choose_greedy);
+  KERNEL(update_cells);
+  KERNEL(start_td);
+  KERNEL(advance_td);
+}

@@ -1,0 +1,27 @@
+// The little that kernels need from the compiler.
+#pragma once
+
+#include <cstdint>
+
+#if defined(__GNUC__)
+#define TABRL_INLINE [[gnu::always_inline]] inline
+#else
+#define TABRL_INLINE __forceinline
+#endif
+
+namespace tabrl {
+
+using Int = std::int64_t;
+using Bits = std::uint64_t;
+
+TABRL_INLINE void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__)
+  __builtin_prefetch(address);
+#endif
+}
+
+// Written so that each is one instruction, with the same answer in both backends for zeros and NaN.
+TABRL_INLINE double larger(double a, double b) { return a > b ? a : b; }
+TABRL_INLINE double smaller(double a, double b) { return a < b ? a : b; }
+
+}  // namespace tabrl

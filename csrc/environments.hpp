@@ -12,7 +12,7 @@ namespace tabrl {
 // `cut` is read the same way: its slot is the alias, and its fraction the chance of not taking the alias.
 struct Outcome {
   double reward;
-  std::int32_t next_state;  // complemented, hence negative, if the episode terminates
+  std::int32_t next_state;  // -1 if the episode terminates
   std::uint32_t cut;
 };
 
@@ -27,10 +27,10 @@ struct Model {
 // A model's exact outcomes, from which its sampling tables are derived.
 struct Transitions {
   const Int* first_outcome;
-  const std::int32_t* next_state;
+  const std::int32_t* successor;
   const double* probability;
   const double* reward;
-  const bool* terminated;
+  Int end;  // the successor that stands for termination
 };
 
 TABRL_INLINE const Outcome& sample(const Outcome* outcomes, Int count, Bits bits) {
@@ -82,7 +82,7 @@ inline void build_outcomes(Transitions exact, Segments layout, Outcome* outcomes
     for (Int k = 0; k < count; ++k) {
       const Int row = k < real ? source + k : source;
       slots[k].reward = exact.reward[row];
-      slots[k].next_state = exact.terminated[row] ? ~exact.next_state[row] : exact.next_state[row];
+      slots[k].next_state = exact.successor[row] == exact.end ? -1 : exact.successor[row];
     }
   }
 }

@@ -1,0 +1,12 @@
+"""Fast tabular reinforcement learning, with exact answers to check it by."""
+
+from . import problems, schedules
+from .errors import ConvergenceError, DivergenceError, Interrupted, TooLargeError
+from .learning.curve import Curve
+from .learning.explorers import Boltzmann, EpsilonGreedy
+from .learning.learners import ExpectedSarsa, QLearning, Sarsa
+from .learning.run import Run
+from .learning.train import train
+from .problems.mdp import MDP
+from .tables.dense import QTable, ValueTable
+from .tables.policy import Policy

@@ -1,0 +1,16 @@
+"""The kernels in numba. Each module mirrors the header of the same name in csrc/, which gives the reasons."""
+
+from .batches import choose_greedy, seed_table, update_cells
+from .environments import build_outcomes
+from .tables import rank_rows
+from .td import advance_td, start_td
+
+__all__ = [
+    "advance_td",
+    "build_outcomes",
+    "choose_greedy",
+    "rank_rows",
+    "seed_table",
+    "start_td",
+    "update_cells",
+]

@@ -1,0 +1,129 @@
+"""Plain pointers for numba, which counts references to arrays and tests every index for a minus sign.
+
+A pointer is indexed like the array that it came from, and `pointer[n:]` moves it along.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+
+class Pointer(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Pointer({dtype})")
+
+
+@register_model(Pointer)
+class PointerModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Pointer) -> None:
+        super().__init__(manager, kind, manager.lookup(kind.dtype).get_data_type().as_pointer())
+
+
+def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(typer))
+
+
+def _raw_type(kind: Any) -> Any:
+    if isinstance(kind, types.Array):
+        return Pointer(kind.dtype)
+    if isinstance(kind, types.BaseTuple):
+        fields = [_raw_type(field) for field in kind]
+        return types.BaseTuple.from_types(fields, getattr(kind, "instance_class", None))
+    return kind
+
+
+def _raw_value(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.Array):
+        return context.make_array(kind)(context, builder, value).data
+    if isinstance(kind, types.BaseTuple):
+        fields = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
+        return context.make_tuple(builder, _raw_type(kind), [_raw_value(context, builder, *f) for f in fields])
+    return value
+
+
+@instruction
+def raw(_: Any, kind: Any) -> Any:
+    """An array, or a tuple, with each array replaced by a pointer to its data."""
+    return _raw_type(kind)(kind), lambda context, builder, _, given: _raw_value(context, builder, kind, *given)
+
+
+@instruction
+def _offset(_: Any, pointer: Pointer, index: Any) -> Any:
+    return pointer(pointer, types.int64), lambda _, builder, __, given: builder.gep(given[0], given[1:], True)
+
+
+@instruction
+def _load(_: Any, pointer: Pointer) -> Any:
+    def build(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        return context.unpack_value(builder, pointer.dtype, given[0])
+
+    return pointer.dtype(pointer), build
+
+
+@instruction
+def _store(_: Any, pointer: Pointer, value: Any) -> Any:
+    def build(context: Any, builder: Any, _: Any, given: Any) -> None:
+        context.pack_value(builder, pointer.dtype, given[1], given[0])
+
+    return types.void(pointer, pointer.dtype), build
+
+
+def _getitem(pointer: Any, index: Any) -> Any:
+    if not isinstance(pointer, Pointer):
+        return None
+    if isinstance(index, types.SliceType):
+        return lambda pointer, index: _offset(pointer, index.start)
+    return lambda pointer, index: _load(_offset(pointer, index))
+
+
+def _setitem(pointer: Any, index: Any, value: Any) -> Any:
+    if not isinstance(pointer, Pointer):
+        return None
+    return lambda pointer, index, value: _store(_offset(pointer, index), value)
+
+
+overload(operator.getitem, jit_options={"forceinline": True}, strict=False)(_getitem)
+overload(operator.setitem, jit_options={"forceinline": True}, strict=False)(_setitem)
+
+
+@instruction
+def local(_: Any, record: Any) -> Any:
+    """A copy of a record on the stack, where its fields can become registers."""
+
+    def build(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        room = cgutils.alloca_once(builder, ir.IntType(64), size=record.size // 8)
+        copy = builder.bitcast(room, given[0].type)
+        cgutils.raw_memcpy(builder, copy, given[0], ir.Constant(ir.IntType(64), 1), record.size)
+        return copy
+
+    return record(record), build
+
+
+@instruction
+def prefetch(_: Any, pointer: Pointer) -> Any:
+    def build(context: Any, builder: Any, _: Any, given: Any) -> None:
+        word, address = ir.IntType(32), cgutils.voidptr_t
+        kind = ir.FunctionType(ir.VoidType(), [address, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address], kind)
+        builder.call(hint, [builder.bitcast(given[0], address), word(0), word(3), word(1)])
+
+    return types.void(pointer), build
+
+
+@instruction
+def select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """`yes if condition else no` without a branch, for a condition that is a coin toss."""
+
+    def build(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        chosen = builder.select(*given)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    kind = types.unliteral(yes)
+    return kind(types.boolean, kind, kind), build

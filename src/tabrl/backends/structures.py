@@ -1,0 +1,107 @@
+"""The arguments of the kernels. Each mirrors, field for field, the structure of the same name in csrc/."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Positions = NDArray[np.int32]
+Flags = NDArray[np.bool_]
+Records = NDArray[Any]
+
+LINEAR, EXPONENTIAL = range(2)
+NEVER, STEP, EPISODE, VISIT = range(4)
+EPSILON_GREEDY, BOLTZMANN = range(2)
+BEST, SAMPLED, EXPECTED = range(3)
+MAX_BINS = 1024
+
+
+def record(**fields: Any) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+RANDOM = record(a="u8", b="u8", c="u8", counter="u8")
+OUTCOME = record(reward="f8", next_state="i4", cut="u4")
+LEADER = record(value="f8", best="i4", ties="i4")
+BIN = record(total="f8", count="i8")
+LANE = record(
+    random=RANDOM, bits="u8", state="i8", pair="i8", next_state="i8", reward="f8", age="i8", total="f8"
+)
+TALLY = record(
+    steps="i8",
+    episodes="i8",
+    step_limit="i8",
+    episode_limit="i8",
+    alpha="f8",
+    exploration="f8",
+    shift="i8",
+    diverged="i8",
+)
+
+
+class Segments(NamedTuple):
+    first: Ints
+    width: int
+
+
+class Model(NamedTuple):
+    slots: Segments
+    outcomes: Records
+    starts: Records
+    n_starts: int
+    time_limit: int
+
+
+class Transitions(NamedTuple):
+    first_outcome: Ints
+    successor: Positions
+    probability: Floats
+    reward: Floats
+    end: int
+
+
+class Schedule(NamedTuple):
+    clock: int
+    shape: int = LINEAR
+    start: float = 1.0
+    end: float = 0.0
+    scale: float = 1.0
+    power: float = 1.0
+
+
+class Table(NamedTuple):
+    rows: Segments
+    values: Floats
+    visits: Ints
+    leaders: Records
+    n_states: int
+    n_pairs: int
+
+
+class Explorer(NamedTuple):
+    kind: int
+    rate: Schedule
+
+
+class Curves(NamedTuple):
+    bins: Records
+    n_bins: int
+    clock: int
+
+
+class Rule(NamedTuple):
+    target: int
+    gamma: float
+    alpha: Schedule
+    explorer: Explorer
+
+
+class Runs(NamedTuple):
+    tallies: Records
+    lanes: Records
+    actors: int
+    weights: Floats
+    n_weights: int
+    curves: Curves

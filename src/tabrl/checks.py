@@ -1,0 +1,124 @@
+"""Checks of arguments, each with an error that names the argument and the value."""
+
+import math
+import numbers
+import secrets
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import TooLargeError
+
+Array = TypeVar("Array", bound=NDArray[Any])
+
+SUM_TOLERANCE = 1e-5  # passes float32 and six printed digits
+MAX_COUNT = 2**62
+
+
+def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
+    """A whole float such as 1e6 passes."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if not isinstance(value, numbers.Integral) and not float(value).is_integer():
+        raise ValueError(f"{name} must be a whole number, not {value}")
+    whole = int(value)  # type: ignore[call-overload]
+    if not low <= whole <= high:
+        raise ValueError(f"{name} must be {f'at least {low}' if whole < low else f'at most {high}'}, not {value}")
+    return int(whole)
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not math.isfinite(value):
+        raise ValueError(f"{name} must be finite, not {value}")
+    if not low <= float(value) <= high:
+        allowed = f"between {low:g} and {high:g}" if high < math.inf else f"at least {low:g}"
+        raise ValueError(f"{name} must be {allowed}, not {value}")
+    return float(value)
+
+
+def positive(name: str, value: Any, high: float = math.inf) -> float:
+    if number(name, value) <= 0:
+        raise ValueError(f"{name} must be above 0, not {value}")
+    return number(name, value, 0, high)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def one_of(name: str, value: Any, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+    return value
+
+
+def seed_or_drawn(seed: Any) -> int:
+    return secrets.randbits(53) if seed is None else integer("seed", seed, 0, 2**64 - 1)
+
+
+def numeric(name: str, values: Any) -> NDArray[Any]:
+    """`values` as an array of real numbers, in its own type and not copied."""
+    if np.ma.is_masked(values) if hasattr(values, "mask") else False:
+        raise ValueError(f"{name} has masked entries; fill them or leave them out")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"its type is {array.dtype}")
+        return array.astype(np.float64) if array.dtype.kind == "O" else array
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"{name} must be an array of numbers: {error}") from None
+
+
+def flags(name: str, values: Any) -> NDArray[np.bool_]:
+    array = numeric(name, values)
+    if array.dtype != bool and (wrong := (array != 0) & (array != 1)).any():
+        raise ValueError(f"{name}{place(wrong)} is {array[wrong][0]}, not true or false")
+    return array.astype(bool, copy=False)
+
+
+def finite(name: str, values: Any) -> NDArray[np.float64]:
+    array = numeric(name, values).astype(np.float64, copy=False)
+    if not np.isfinite(array).all():
+        wrong = ~np.isfinite(array)
+        raise ValueError(f"{name}{place(wrong)} is {array[wrong][0]}, not a finite number")
+    return array
+
+
+def positions(name: str, values: Any, count: int) -> NDArray[Any]:
+    """An array of integers from 0 to `count` - 1. Its type is kept if it is a signed one."""
+    array = numeric(name, values)
+    if array.dtype == bool:
+        raise TypeError(f"{name} must hold positions, not true and false")
+    if array.size and not (array.dtype.kind != "f" and array.min() >= 0 and array.max() < count):
+        wrong = ~((array >= 0) & (array < count) & (array == np.floor(array)))
+        if wrong.any():
+            where = f", row {wrong.argmax()}," if array.ndim == 1 else place(wrong)
+            raise ValueError(f"{name}{where} is {array[wrong][0]}, not a position from 0 to {count - 1}")
+    return array if array.dtype.kind == "i" else array.astype(np.int64)
+
+
+def place(wrong: NDArray[np.bool_]) -> str:
+    """The index of the first true entry, as in `[3, 1]`."""
+    index = np.unravel_index(wrong.argmax(), wrong.shape)
+    return f"[{', '.join(map(str, index))}]" if index else ""
+
+
+def afford(what: str, size: float) -> None:
+    """Refuses an allocation of `size` bytes that the machine cannot hold."""
+    if size > 2**26:
+        import psutil
+
+        if size > (free := psutil.virtual_memory().available):
+            raise TooLargeError(f"{what} needs {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free")
+
+
+def read_only(array: Array) -> Array:
+    view: Array = array.view()
+    view.flags.writeable = False
+    return view

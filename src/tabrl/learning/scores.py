@@ -1,0 +1,1 @@
+optimality_gaps=None

@@ -1,0 +1,1 @@
+def endless_state(m): return None

@@ -1,0 +1,5 @@
+"""Ready problems."""
+
+from .random_models import garnet
+
+__all__ = ["garnet"]

@@ -1,0 +1,147 @@
+"""A Markov decision process whose model is known."""
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import checks
+from ..backends.structures import Flags, Floats
+from .arrays import arrays_of, columns_of_arrays
+from .columns import Dynamics, gather, start_distribution
+from .toy_text import columns_of_env
+
+Derived = TypeVar("Derived")
+
+
+class MDP:
+    """A finite model, stored sparsely and never changed. Build one with a `from_` method."""
+
+    def __init__(self, dynamics: Dynamics, start: Any = None, time_limit: int | None = None) -> None:
+        if not isinstance(dynamics, Dynamics):
+            raise TypeError("build an MDP with MDP.from_transitions, from_arrays or from_gymnasium")
+        self._dynamics = dynamics
+        self._pairs, self._transitions, _ = dynamics
+        self._start = start_distribution(self._pairs, start)
+        self._time_limit = None if time_limit is None else checks.integer("time_limit", time_limit, 1)
+        self._derived: dict[Hashable, Any] = {}
+
+    @classmethod
+    def from_transitions(
+        cls,
+        *,
+        state: Any,
+        action: Any,
+        next_state: Any,
+        probability: ArrayLike,
+        reward: ArrayLike,
+        terminated: ArrayLike | None = None,
+        n_states: int | None = None,
+        n_actions: int | None = None,
+        start: Any = None,
+        time_limit: int | None = None,
+    ) -> Self:
+        """From columns of the joint distribution p(next_state, reward | state, action), in any order.
+
+        Repeated rows add up and keep their own rewards. A pair with no row is illegal, and a state with no
+        row is terminal. `start` is a vector by position or a `{label: probability}`.
+        """
+        columns = {"state": state, "action": action, "next_state": next_state}
+        columns |= {"probability": probability, "reward": reward, "terminated": terminated}
+        return cls(gather(columns, n_states, n_actions), start, time_limit)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        P: Any,
+        R: Any,
+        layout: str | None = None,
+        legal: ArrayLike | None = None,
+        terminal: Any = None,
+        start: Any = None,
+        time_limit: int | None = None,
+    ) -> Self:
+        """From a dense `P`, laid out "SAS" or "ASS", or a list of sparse matrices, one for each action.
+
+        `R` is by state, by (state, action), or shaped like `P`. `legal` is a (state, action) mask, and
+        `terminal` a mask or a list of states; the entries that they rule out are not read.
+        """
+        columns = columns_of_arrays(P, R, layout, legal, terminal)
+        return cls.from_transitions(**columns, start=start, time_limit=time_limit)
+
+    @classmethod
+    def from_gymnasium(cls, id_or_env: Any, **make_options: Any) -> Self:
+        """From a toy-text environment's `P`, start distribution and time limit."""
+        return cls.from_transitions(**columns_of_env(id_or_env, make_options))
+
+    def to_arrays(self, layout: str = "SAS", *, sparse: bool = False) -> tuple[Any, Floats]:
+        """`P` and the mean rewards `R`, shaped (states, actions), with the same values as this model.
+
+        An illegal action stays in place and pays -inf. If an episode can terminate in a state that is not
+        already absorbing and worth 0, one such state is added at the end.
+        """
+        return arrays_of(self._dynamics, self._mean_reward, layout, sparse)
+
+    @property
+    def states(self) -> NDArray[Any]:
+        return self._pairs.states.values
+
+    @property
+    def actions(self) -> NDArray[Any]:
+        return self._pairs.actions.values
+
+    @property
+    def n_states(self) -> int:
+        return len(self._pairs.states)
+
+    @property
+    def n_actions(self) -> int:
+        return len(self._pairs.actions)
+
+    @property
+    def n_outcomes(self) -> int:
+        return len(self._transitions.successor)
+
+    @property
+    def legal(self) -> Flags:
+        return self._pairs.to_grid(np.ones(len(self._pairs), bool), False)
+
+    @property
+    def terminal(self) -> Flags:
+        return checks.read_only(self._pairs.terminal)
+
+    @property
+    def start(self) -> Floats:
+        return checks.read_only(self._start)
+
+    @property
+    def time_limit(self) -> int | None:
+        return self._time_limit
+
+    def __repr__(self) -> str:
+        limit = f", time limit {self.time_limit:,}" if self.time_limit else ""
+        return f"MDP({self.n_states:,} states, {self.n_actions:,} actions, {self.n_outcomes:,} outcomes{limit})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_derived": {}}
+
+    @functools.cached_property
+    def _mean_reward(self) -> Floats:
+        first, _, probability, reward, _ = self._transitions
+        return np.add.reduceat(probability * reward, first[:-1])
+
+    def _remember(self, key: Hashable, derive: Callable[[], Derived]) -> Derived:
+        """Keeps what another module derives from the model, for as long as the model lives."""
+        if key not in self._derived:
+            self._derived[key] = derive()
+        derived: Derived = self._derived[key]
+        return derived
+
+
+def require_mdp(name: str, value: Any) -> MDP:
+    if not isinstance(value, MDP):
+        hint = "; MDP.from_gymnasium makes one" if isinstance(value, str) or hasattr(value, "unwrapped") else ""
+        raise TypeError(f"{name} must be an MDP, not {value!r}{hint}")
+    return value

@@ -1,0 +1,80 @@
+"""Reading the model that Gymnasium's toy-text environments keep in `P`."""
+
+import warnings
+from typing import Any
+
+LIVE = "it can only be learned by stepping it live"
+
+
+def make(name: str, **options: Any) -> Any:
+    import gymnasium
+
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return gymnasium.make(name, **options)
+    except gymnasium.error.Error as error:
+        raise ValueError(f"Gymnasium cannot make {name!r}: {error}") from None
+
+
+def _time_limit(env: Any) -> int | None:
+    """Also refuses any wrapper that might change what `P` says."""
+    import gymnasium
+    from gymnasium import wrappers
+
+    harmless = (
+        wrappers.OrderEnforcing,
+        wrappers.PassiveEnvChecker,
+        wrappers.RecordEpisodeStatistics,
+        wrappers.RecordVideo,
+        wrappers.RenderCollection,
+        wrappers.HumanRendering,
+    )
+    limits = []
+    while isinstance(env, gymnasium.Wrapper):
+        if type(env) is wrappers.TimeLimit:
+            limits.append(env._max_episode_steps)
+        elif type(env) not in harmless:
+            raise ValueError(f"under the wrapper {type(env).__name__}, P may not describe the environment; {LIVE}")
+        env = env.env
+    return min(limits, default=None)
+
+
+def columns_of_env(env: Any, options: dict[str, Any]) -> dict[str, Any]:
+    import gymnasium
+
+    if isinstance(env, str):
+        env = make(env, **options)
+    elif not isinstance(env, gymnasium.Env):
+        raise TypeError(f"expected a Gymnasium id or environment, not {env!r}")
+    elif options:
+        raise TypeError(f"{', '.join(options)}: options go with an id, not with an environment already made")
+    core = env.unwrapped
+    name = env.spec.id if env.spec else type(core).__name__
+    spaces = core.observation_space, core.action_space
+    if not hasattr(core, "P") or not all(isinstance(space, gymnasium.spaces.Discrete) for space in spaces):
+        raise ValueError(f"{name} has no model P over discrete states and actions; {LIVE}")
+    if getattr(core, "fickle_passenger", False):
+        raise ValueError(f"with fickle_passenger=True, P does not describe {name}; {LIVE}")
+    for parent in type(core).__mro__:
+        if parent.__module__.startswith("gymnasium.envs.") and type(core).step is not parent.step:
+            raise ValueError(f"{name} replaces the step of {parent.__name__}, so P may not describe it; {LIVE}")
+    if not hasattr(core, "initial_state_distrib"):
+        raise ValueError(f"{name} has no initial_state_distrib to say where episodes start")
+
+    states, actions = (range(space.start, space.start + space.n) for space in spaces)
+    rows = []
+    for state in states:
+        for action in actions:
+            try:
+                outcomes = [(state, action, p, after, r, done) for p, after, r, done in core.P[state][action]]
+            except (LookupError, TypeError, ValueError):
+                raise ValueError(
+                    f"{name}: P[{state}][{action}] is not a list of (probability, next_state, reward, terminated)"
+                ) from None
+            if strays := [row[3] for row in outcomes if int(row[3]) not in states]:
+                raise ValueError(f"{name}: state {state}, action {action} leads to {strays[0]}, outside {spaces[0]}")
+            rows += outcomes
+    names = "state", "action", "probability", "next_state", "reward", "terminated"
+    columns: dict[str, Any] = dict(zip(names, zip(*rows, strict=True), strict=True))
+    counted = {"n_states": len(states)} if states.start == 0 else {}
+    return {**columns, **counted, "start": core.initial_state_distrib, "time_limit": _time_limit(env)}

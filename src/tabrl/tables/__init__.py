@@ -1,0 +1,1 @@
+"""Tables of values, policies, and the labels that both speak."""

@@ -66,10 +66,17 @@ def _load(_: Any, pointer: Pointer) -> Any:
     return pointer.dtype(pointer), build
 
 
+def _copy(builder: Any, target: Any, source: Any) -> None:
+    cgutils.raw_memcpy(builder, target, source, ir.IntType(64)(source.type.pointee.count), 1)
+
+
 @instruction
 def _store(_: Any, pointer: Pointer, value: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, given: Any) -> None:
-        context.pack_value(builder, pointer.dtype, given[1], given[0])
+        if isinstance(pointer.dtype, types.Record):  # numba's own copy would cut a local record into bytes
+            _copy(builder, builder.bitcast(given[0], given[1].type), given[1])
+        else:
+            context.pack_value(builder, pointer.dtype, given[1], given[0])
 
     return types.void(pointer, pointer.dtype), build
 
@@ -99,7 +106,7 @@ def local(_: Any, record: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, given: Any) -> Any:
         room = cgutils.alloca_once(builder, ir.IntType(64), size=record.size // 8)
         copy = builder.bitcast(room, given[0].type)
-        cgutils.raw_memcpy(builder, copy, given[0], ir.Constant(ir.IntType(64), 1), record.size)
+        _copy(builder, copy, given[0])
         return copy
 
     return record(record), build

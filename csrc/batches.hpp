@@ -18,7 +18,7 @@ inline Int choose_greedy(const double* values, Int width, const Int* states, Int
     if (broken) return i;
     const Leader leader = find_leader(row, width);
     const Int action = break_tie(row, width, leader, draw(random[0]));
-    actions[i] = leader.value > -std::numeric_limits<double>::infinity() ? action : -1;
+    actions[i] = leader.value > -INF ? action : -1;
   }
   return count;
 }

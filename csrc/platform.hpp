@@ -1,7 +1,9 @@
 // The little that kernels need from the compiler.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <limits>
 
 #if defined(__GNUC__)
 #define TABRL_INLINE [[gnu::always_inline]] inline
@@ -13,6 +15,8 @@ namespace tabrl {
 
 using Int = std::int64_t;
 using Bits = std::uint64_t;
+
+constexpr double INF = std::numeric_limits<double>::infinity();
 
 TABRL_INLINE void prefetch([[maybe_unused]] const void* address) {
 #if defined(__GNUC__)

@@ -1,9 +1,6 @@
 // Action values, with each state's best kept ready.
 #pragma once
 
-#include <cmath>
-#include <limits>
-
 #include "random.hpp"
 #include "segments.hpp"
 
@@ -11,12 +8,12 @@ namespace tabrl {
 
 struct Leader {
   double value;
-  std::int32_t best;  // the first position in the row that has this value
+  double rest;        // no other value in the row is above this
+  std::int32_t best;  // the first position in the row that has the best value
   std::int32_t ties;  // how many have it
 };
 
-// A row is ranked when it is written, not when it is read. The next action then does not wait for a
-// scan, and the processor overlaps the scan with the following steps.
+// Most writes leave the same action in the lead, so a step seldom scans a row, however wide it is.
 struct Table {
   Segments rows;  // the legal pairs of each state
   double* values;
@@ -35,27 +32,19 @@ TABRL_INLINE Table table_of(const Table& tables, Int run) {
           tables.n_pairs};
 }
 
-TABRL_INLINE Leader scan(const double* row, Int count) {
-  double value = row[0];
-  for (Int k = 1; k < count; ++k) value = larger(value, row[k]);
+TABRL_INLINE Leader find_leader(const double* row, Int count) {
+  double value = row[0], rest = -INF;
+  for (Int k = 1; k < count; ++k) {
+    rest = larger(rest, smaller(value, row[k]));
+    value = larger(value, row[k]);
+  }
   std::int32_t best = 0, ties = 0;
   for (Int k = count - 1; k >= 0; --k) {
     const bool top = row[k] >= value;
     best = top ? std::int32_t(k) : best;
     ties += top;
   }
-  return {value, best, ties};
-}
-
-// A constant count lets the compiler unroll the scan.
-TABRL_INLINE Leader find_leader(const double* row, Int count) {
-  if (count == 4) return scan(row, 4);
-  if (count == 8) return scan(row, 8);
-  if (count == 6) return scan(row, 6);
-  if (count == 2) return scan(row, 2);
-  if (count == 3) return scan(row, 3);
-  if (count == 5) return scan(row, 5);
-  return scan(row, count);
+  return {value, rest, best, ties};
 }
 
 TABRL_INLINE Int break_tie(const double* row, Int count, const Leader& leader, Bits bits) {
@@ -76,13 +65,17 @@ TABRL_INLINE void write(const Table& table, Int state, Int pair, double value) {
   Leader& leader = table.leaders[state];
   const double old = table.values[pair];
   table.values[pair] = value;
-  if (count > 8) {  // on a shorter row these branches cost more than the scan that they save
-    if (value > leader.value) {
-      leader = {value, std::int32_t(pair - begin), 1};
+  if (pair - begin == leader.best) {
+    if (value > leader.rest) {
+      leader.value = value;
+      leader.ties = 1;
       return;
     }
-    if (value == old || larger(old, value) < leader.value) return;
+  } else if (larger(old, value) < leader.value) {
+    leader.rest = larger(leader.rest, value);
+    return;
   }
+  if (value == old) return;
   leader = find_leader(table.values + begin, count);
 }
 

@@ -174,6 +174,7 @@ TABRL_INLINE void advance_together(const Work& work, Tally& tally, Lane* lanes, 
       move(model, lanes[k]);
       const Int next_state = std::max(lanes[k].next_state, Int(0));
       prefetch(table.leaders + next_state);
+      prefetch(table.leaders + next_state + 1);  // a leader may span two lines
       if (!table.rows.width) prefetch(table.rows.first + next_state);
       if (work.rule.target != BEST) prefetch(table.values + next_state * table.rows.width);
     }

@@ -9,7 +9,7 @@ PYBIND11_MODULE(_core, module) {
   using namespace tabrl;
   PYBIND11_NUMPY_DTYPE(Random, a, b, c, counter);
   PYBIND11_NUMPY_DTYPE(Outcome, reward, next_state, cut);
-  PYBIND11_NUMPY_DTYPE(Leader, value, best, ties);
+  PYBIND11_NUMPY_DTYPE(Leader, value, rest, best, ties);
   PYBIND11_NUMPY_DTYPE(Bin, total, count);
   PYBIND11_NUMPY_DTYPE(Lane, random, bits, state, pair, next_state, reward, age, total);
   PYBIND11_NUMPY_DTYPE(Tally, steps, episodes, step_limit, episode_limit, alpha, exploration, shift, diverged);

@@ -50,7 +50,7 @@ def choose(explorer: Explorer, clocked: float, table: Table, state: int, bits: i
         return begin + pick_weighted(weights, count, total, bits)
     if uniform(bits) < rate:
         return begin + below(bits, count)
-    return begin + break_tie(row, count, (leader.value, leader.best, leader.ties), bits)
+    return begin + break_tie(row, count, (leader.value, leader.rest, leader.best, leader.ties), bits)
 
 
 @inline

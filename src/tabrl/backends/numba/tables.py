@@ -1,12 +1,14 @@
 """Action values, with each state's best kept ready."""
 
+import math
+
 from ..structures import Floats, Table
-from .platform import Record, inline, kernel, larger
+from .platform import Record, inline, kernel, larger, smaller
 from .pointers import raw, select
 from .random import below
 from .segments import span
 
-Leader = tuple[float, int, int]
+Leader = tuple[float, float, int, int]
 
 
 @inline
@@ -22,43 +24,27 @@ def table_of(tables: Table, run: int) -> Table:
 
 
 @inline
-def scan(row: Floats, count: int) -> Leader:
-    value = row[0]
+def find_leader(row: Floats, count: int) -> Leader:
+    value, rest = row[0], -math.inf
     for k in range(1, count):
+        rest = larger(rest, smaller(value, row[k]))
         value = larger(value, row[k])
     best, ties = 0, 0
     for k in range(count - 1, -1, -1):
         top = row[k] >= value
         best = select(top, k, best)
         ties += top
-    return value, best, ties
-
-
-@inline
-def find_leader(row: Floats, count: int) -> Leader:
-    if count == 4:
-        return scan(row, 4)
-    if count == 8:
-        return scan(row, 8)
-    if count == 6:
-        return scan(row, 6)
-    if count == 2:
-        return scan(row, 2)
-    if count == 3:
-        return scan(row, 3)
-    if count == 5:
-        return scan(row, 5)
-    return scan(row, count)
+    return value, rest, best, ties
 
 
 @inline
 def keep(leader: Record, found: Leader) -> None:
-    leader.value, leader.best, leader.ties = found
+    leader.value, leader.rest, leader.best, leader.ties = found
 
 
 @inline
 def break_tie(row: Floats, count: int, leader: Leader, bits: int) -> int:
-    value, best, ties = leader
+    value, _, best, ties = leader
     if ties == 1:
         return int(best)
     wanted = below(bits, ties)
@@ -77,12 +63,15 @@ def write(table: Table, state: int, pair: int, value: float) -> None:
     leader = table.leaders[state]
     old = table.values[pair]
     table.values[pair] = value
-    if count > 8:
-        if value > leader.value:
-            keep(leader, (value, pair - begin, 1))
+    if pair - begin == leader.best:
+        if value > leader.rest:
+            leader.value, leader.ties = value, 1
             return
-        if value == old or larger(old, value) < leader.value:
-            return
+    elif larger(old, value) < leader.value:
+        leader.rest = larger(leader.rest, value)
+        return
+    if value == old:
+        return
     keep(leader, find_leader(table.values[begin:], count))
 
 

@@ -147,6 +147,7 @@ def advance_together(work: Work, tally: Record, lanes: Records, actors: int, pau
             move(model, lanes[k])
             next_state = max(lanes[k].next_state, 0)
             prefetch(table.leaders[next_state:])
+            prefetch(table.leaders[next_state + 1 :])
             if not table.rows.width:
                 prefetch(table.rows.first[next_state:])
             if work.rule.target != BEST:

@@ -1,6 +1,8 @@
 // tabrl._core: the kernels, under the names and signatures of tabrl.backends.numba.
 #include "arguments.hpp"
 #include "batches.hpp"
+#include "bellman.hpp"
+#include "graph.hpp"
 #include "td.hpp"
 
 #define KERNEL(name) bindings::define(module, #name, name)
@@ -21,4 +23,9 @@ PYBIND11_MODULE(_core, module) {
   KERNEL(update_cells);
   KERNEL(start_td);
   KERNEL(advance_td);
+  KERNEL(sweep);
+  KERNEL(copy_pairs);
+  KERNEL(renumber);
+  KERNEL(attract);
+  KERNEL(prune);
 }

@@ -7,6 +7,8 @@ from .learning.explorers import Boltzmann, EpsilonGreedy
 from .learning.learners import ExpectedSarsa, QLearning, Sarsa
 from .learning.run import Run
 from .learning.train import train
+from .planning.solution import Solution
+from .planning.verbs import evaluate, solve, stationary_distribution
 from .problems.mdp import MDP
 from .tables.dense import QTable, ValueTable
 from .tables.policy import Policy

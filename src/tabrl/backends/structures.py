@@ -105,3 +105,19 @@ class Runs(NamedTuple):
     weights: Floats
     n_weights: int
     curves: Curves
+
+
+class Backups(NamedTuple):
+    rows: Segments
+    outcomes: Segments
+    successor: Positions
+    probability: Floats
+    reward: Floats
+    gamma: float
+    end: int
+
+
+class Arrivals(NamedTuple):
+    first: Ints
+    pair: Ints
+    state: Positions

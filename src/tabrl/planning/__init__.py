@@ -1,0 +1,1 @@
+"""Exact answers from a model. Each is certified apart from how it was found."""

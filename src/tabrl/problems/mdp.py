@@ -1,6 +1,5 @@
 """A Markov decision process whose model is known."""
 
-import functools
 from collections.abc import Callable, Hashable
 from typing import Any, Self, TypeVar
 
@@ -11,6 +10,7 @@ from .. import checks
 from ..backends.structures import Flags, Floats
 from .arrays import arrays_of, columns_of_arrays
 from .columns import Dynamics, gather, start_distribution
+from .means import means_of
 from .toy_text import columns_of_env
 
 Derived = TypeVar("Derived")
@@ -26,6 +26,7 @@ class MDP:
         self._pairs, self._transitions, _ = dynamics
         self._start = start_distribution(self._pairs, start)
         self._time_limit = None if time_limit is None else checks.integer("time_limit", time_limit, 1)
+        self._means = means_of(self._transitions)
         self._derived: dict[Hashable, Any] = {}
 
     @classmethod
@@ -82,7 +83,7 @@ class MDP:
         An illegal action stays in place and pays -inf. If an episode can terminate in a state that is not
         already absorbing and worth 0, one such state is added at the end.
         """
-        return arrays_of(self._dynamics, self._mean_reward, layout, sparse)
+        return arrays_of(self._dynamics, self._means.reward, layout, sparse)
 
     @property
     def states(self) -> NDArray[Any]:
@@ -126,11 +127,6 @@ class MDP:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_derived": {}}
-
-    @functools.cached_property
-    def _mean_reward(self) -> Floats:
-        first, _, probability, reward, _ = self._transitions
-        return np.add.reduceat(probability * reward, first[:-1])
 
     def _remember(self, key: Hashable, derive: Callable[[], Derived]) -> Derived:
         """Keeps what another module derives from the model, for as long as the model lives."""

@@ -3,7 +3,7 @@
 import functools
 import numbers
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..backends.structures import Flags, Ints
 from ..checks import flags, read_only
 
-Label: TypeAlias = "int | str | tuple[Label, ...]"
+Label = int | str | tuple["Label", ...]
 
 
 def as_label(name: str, value: Any) -> Label:

@@ -1,12 +1,19 @@
 """The kernels in numba. Each module mirrors the header of the same name in csrc/, which gives the reasons."""
 
 from .batches import choose_greedy, seed_table, update_cells
+from .bellman import copy_pairs, renumber, sweep
+from .graph import attract, prune
 from .environments import build_outcomes
 from .tables import rank_rows
 from .td import advance_td, start_td
 
 __all__ = [
     "advance_td",
+    "sweep",
+    "copy_pairs",
+    "renumber",
+    "attract",
+    "prune",
     "build_outcomes",
     "choose_greedy",
     "rank_rows",

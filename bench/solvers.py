@@ -1,0 +1,143 @@
+"""Other packages' solvers. Each builder takes a model and returns `{method: solve(tolerance) -> values}`."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+
+@dataclass
+class Plain:
+    """A model as every solver can take it: one row for each legal pair, and no termination."""
+
+    state: np.ndarray
+    action: np.ndarray
+    transition: sparse.csr_array
+    reward: np.ndarray
+
+    @classmethod
+    def of(cls, mdp):
+        matrices, rewards = mdp.to_arrays(sparse=True)
+        state, action = np.nonzero(np.isfinite(rewards))
+        rows = sparse.vstack(matrices, format="csr")[action * len(rewards) + state]
+        return cls(state, action, rows, rewards[state, action])
+
+    @property
+    def n_states(self):
+        return self.transition.shape[1]
+
+    @property
+    def first_pair(self):
+        return np.searchsorted(self.state, np.arange(self.n_states + 1))
+
+    @property
+    def at_rest(self):
+        """The states that stay where they are and pay nothing."""
+        idle = (self.transition[np.arange(len(self.state)), self.state] == 1) & (self.reward == 0)
+        return np.logical_and.reduceat(idle, self.first_pair[:-1])
+
+
+def quantecon(model, gamma):
+    from quantecon.markov import DiscreteDP
+
+    if gamma == 1:
+        return {}
+    forms = {"sparse": sparse.csr_matrix(model.transition)}
+    if model.transition.nnz > 0.1 * np.prod(model.transition.shape):
+        forms["dense"] = model.transition.toarray()
+
+    def solve(problem, method, k, tolerance):
+        return problem.solve(method, epsilon=tolerance, max_iter=10**6, k=k).v
+
+    problems = {form: DiscreteDP(model.reward, rows, gamma, model.state, model.action) for form, rows in forms.items()}
+    methods = {"vi": ("vi", 0), "pi": ("pi", 0), "mpi k=5": ("mpi", 5), "mpi k=20": ("mpi", 20)}
+    return {
+        f"{name}, {form}": partial(solve, problem, *method)
+        for form, problem in problems.items()
+        for name, method in methods.items()
+    }
+
+
+def mdpsolver(model, gamma):
+    import mdpsolver
+
+    if gamma == 1:
+        return {}
+
+    def by_state(items):
+        first = model.first_pair
+        return [items[first[state] : first[state + 1]] for state in range(model.n_states)]
+
+    def by_pair(entries):
+        return by_state([row.tolist() for row in np.split(entries, model.transition.indptr[1:-1])])
+
+    problem = mdpsolver.model()
+    problem.mdp(
+        discount=gamma,
+        rewards=by_state(model.reward.tolist()),
+        tranMatProbs=by_pair(model.transition.data),
+        tranMatColumns=by_pair(model.transition.indices),
+    )
+
+    def solve(algorithm, update, tolerance):
+        problem.solve(algorithm=algorithm, tolerance=tolerance, update=update)
+        return np.array(problem.getValueVector())
+
+    pairs = [(algorithm, update) for algorithm in ("mpi", "vi", "pi") for update in ("standard", "gs")]
+    return {f"{algorithm}, {update}": partial(solve, algorithm, update) for algorithm, update in pairs}
+
+
+def _storm_model(model, transition, reward, ends):
+    from stormpy import datastructures, models
+
+    builder = datastructures.SparseMatrixBuilder(
+        rows=0, columns=0, entries=0, force_dimensions=False, has_custom_row_grouping=True, row_groups=0
+    )
+    transition = transition.sorted_indices()
+    first, columns, chances = transition.indptr.tolist(), transition.indices.tolist(), transition.data.tolist()
+    groups = set(model.first_pair.tolist())
+    for row in range(transition.shape[0]):
+        if row in groups:
+            builder.new_row_group(row)
+        for entry in range(first[row], first[row + 1]):
+            builder.add_next_value(row, columns[entry], chances[entry])
+    labels = models.StateLabeling(transition.shape[1])
+    for name, states in {"init": [0], "end": ends}.items():
+        labels.add_label(name)
+        for state in states:
+            labels.add_label_to_state(name, int(state))
+    rewards = {"": models.SparseRewardModel(optional_state_action_reward_vector=reward.tolist())}
+    parts = models.SparseModelComponents(transition_matrix=builder.build(), state_labeling=labels, reward_models=rewards)
+    return models.SparseMdp(parts)
+
+
+def stormpy(model, gamma):
+    """Storm has a discounted operator; a discount is also a chance of stopping, which opens its other methods."""
+    import stormpy
+    from stormpy.environments import MinMaxMethod
+
+    def solve(problem, formula, method, sign, tolerance):
+        environment = stormpy.Environment()
+        settings = environment.solver().min_max()
+        settings.method, settings.precision = method, stormpy.Rational(tolerance)
+        settings.relative_termination_criterion = False
+        result = stormpy.model_checking(problem, stormpy.parse_properties(formula)[0], environment=environment)
+        return sign * np.array(result.get_finite_value_vector())[: model.n_states]
+
+    sign, aim = (-1, "min") if model.reward.max() <= 0 else (1, "max")
+    reward, ends = sign * model.reward, np.flatnonzero(model.at_rest)
+    plain = stopping = _storm_model(model, model.transition, reward, ends)
+    solvers = {}
+    if gamma < 1:
+        stop = sparse.csr_array(np.full((len(reward), 1), 1 - gamma))
+        rows = sparse.block_array([[gamma * model.transition, stop], [None, sparse.eye_array(1)]], format="csr")
+        stopping = _storm_model(model, rows, np.append(reward, 0), [*ends, model.n_states])
+        formula = f"R{aim}=? [Cdiscount={gamma}]"
+        solvers["discounted"] = partial(solve, plain, formula, MinMaxMethod.VALUE_ITERATION, sign)
+    for name in ("VALUE_ITERATION", "TOPOLOGICAL", "OPTIMISTIC_VALUE_ITERATION", "SOUND_VALUE_ITERATION", "POLICY_ITERATION"):
+        solvers[name.lower()] = partial(solve, stopping, f'R{aim}=? [F "end"]', getattr(MinMaxMethod, name), sign)
+    return solvers
+
+
+PEERS = {"quantecon": quantecon, "stormpy": stormpy, "mdpsolver": mdpsolver}

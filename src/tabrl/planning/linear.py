@@ -1,0 +1,137 @@
+"""Sparse linear systems, each by the cheapest means that its structure allows."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..backends.structures import Floats, Ints
+from ..problems.means import EPS
+
+MAX_SEPARATOR = 4000  # sparse LU costs about the cube of this, and fills in hopelessly on random models
+
+Solve = Callable[[Floats, bool], Floats]
+
+
+def patiently(call: Callable[[], Any]) -> Any:
+    """Makes a long library call on another thread, so that this one answers Ctrl-C."""
+    from concurrent.futures import Future
+
+    future: Future[Any] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return future.result()
+
+
+class Linear:
+    """Solves `matrix @ x = b` and its transpose. Callers certify the result; a failure gives a poor one.
+
+    Narrow bands are factored. Otherwise a Krylov method goes first, since it is quick on just those
+    well-mixed models whose factors are dense. `like` is an earlier system whose lessons may carry over.
+    """
+
+    def __init__(self, matrix: Any, like: "Linear | None" = None) -> None:
+        self.matrix, self._factors = matrix, None
+        self._order: Ints | None = like._order if like else None
+        self._direct: bool = like._direct if like else False
+        entries = matrix.tocoo()
+        self._factors = _banded(entries, self._order)
+        if self._factors is None and not (like and like._factors is None):
+            self._order, self._separator = _narrowed(entries)
+            self._factors = _banded(entries, self._order)
+        else:
+            self._separator = like._separator if like else 0
+
+    def _guess(self, b: Floats, transposed: bool, accuracy: float) -> Floats:
+        from scipy.sparse.linalg import bicgstab, gcrotmk, splu
+
+        if self._factors:
+            return self._factors(b, transposed)
+        matrix = self.matrix.T if transposed else self.matrix
+        if not self._direct:
+            x: Floats = bicgstab(matrix, b, rtol=accuracy, maxiter=100)[0]
+            if np.linalg.norm(matrix @ x - b) <= 1e-3 * np.linalg.norm(b):
+                return x
+        if self._separator > MAX_SEPARATOR and matrix.nnz > 3 * len(b):
+            x = gcrotmk(matrix, b, rtol=accuracy, maxiter=200)[0]
+            return x
+        self._direct = True
+        try:
+            lu = patiently(lambda: splu(self.matrix.tocsc()))
+        except RuntimeError:  # singular to working precision
+            return np.zeros_like(b)
+        self._factors = lambda b, transposed: lu.solve(b, "T" if transposed else "N")
+        return self._factors(b, transposed)
+
+    def roughly(self, b: Floats, transposed: bool = False) -> Floats:
+        """To a few digits at least."""
+        scale = float(np.abs(b).max(initial=0))
+        if not scale:
+            return b.copy()
+        with np.errstate(all="ignore"):
+            x = scale * self._guess(b / scale, transposed, 1e-6)
+        return x if np.isfinite(x).all() else np.zeros_like(b)
+
+    def solve(self, b: Floats, transposed: bool = False) -> Floats:
+        """Refined until rounding is all that is left."""
+        matrix = self.matrix.T if transposed else self.matrix
+        x = self.roughly(b, transposed)
+        residual = b - matrix @ x
+        while (size := np.abs(residual).max(initial=0)) > EPS * np.abs(x).max(initial=0):
+            refined = x + self.roughly(residual, transposed)
+            residual = b - matrix @ refined
+            if not np.abs(residual).max() < size / 2:
+                break
+            x = refined
+        return x
+
+
+def _positions(order: Ints) -> Ints:
+    position = np.empty(len(order), np.int64)
+    position[order] = np.arange(len(order))
+    return position
+
+
+def _narrowed(entries: Any) -> tuple[Ints, int]:
+    """An order that brings the entries near the diagonal, and how near, not counting a few hubs."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    n, row, column = entries.shape[0], entries.row, entries.col
+    hub = np.bincount(row, minlength=n) + np.bincount(column, minlength=n) > 20 * n**0.5
+    plain = ~(hub[row] | hub[column]) if hub.sum() < 100 else slice(None)
+    row, column = row[plain], column[plain]
+    order: Ints = reverse_cuthill_mckee(csr_array((np.ones(len(row), bool), (row, column)), (n, n)))
+    position = _positions(order)
+    return order, int(np.abs(position[row] - position[column]).max(initial=0))
+
+
+def _banded(entries: Any, order: Ints | None) -> Solve | None:
+    """LAPACK's band factors, if they cost no more than a Krylov solve would."""
+    from scipy.linalg import lapack
+
+    n, row, column = entries.shape[0], entries.row, entries.col
+    position: Any = slice(None) if order is None else _positions(order)
+    if order is not None:
+        row, column = position[row], position[column]
+    offset = row - column
+    below, above = int(offset.max(initial=0)), -int(offset.min(initial=0))
+    height = 2 * below + above + 1
+    if n * (below + 8) * height > 500 * entries.nnz + 3e7:
+        return None
+    cells = column.astype(np.int64) * height + (below + above + offset)
+    band = np.bincount(cells, entries.data, n * height).astype(float, copy=False).reshape(n, height).T
+    factors, pivots, _ = lapack.dgbtrf(band, below, above, overwrite_ab=True)
+
+    def solve(b: Floats, transposed: bool) -> Floats:
+        x: Floats = lapack.dgbtrs(factors, below, above, b if order is None else b[order], pivots, trans=transposed)[0]
+        return x[position]
+
+    return solve

@@ -1,0 +1,117 @@
+"""Ways to the fixed point. Each leaves its iteration checked, and done unless it stalled or gave up.
+
+A `patient` method is one that the user named. The others give up when another would do better.
+"""
+
+import collections
+import contextlib
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+from ..backends.structures import Floats
+from .graph import made_proper
+from .iteration import Iteration, Job
+from .linear import Linear
+from .outward import gauss_seidel
+from .process import Process
+
+MEMORY = 5  # of Anderson's method
+SMALL_SWEEP = 2**18  # outcomes; below this, copying out a policy saves less than extrapolating
+
+
+def value_iteration(it: Iteration, patient: bool) -> None:
+    while not it.check() and not it.stalled:
+        it.step()
+
+
+def anderson(it: Iteration, patient: bool) -> None:
+    """Value iteration, mixing the last few backups so that their residuals cancel (Anderson, 1965)."""
+    moves, turns = np.zeros((2, MEMORY, it.process.n_states + 1))
+    gram, ridge = np.zeros((MEMORY, MEMORY)), np.eye(MEMORY)
+    last_values, last_change, residuals = it.values, it.values, []
+    for count in itertools.count():
+        if it.check():
+            return
+        residuals.append(it.residual)
+        if count >= 8 and min(residuals[-4:]) > residuals[0] * 0.92**count:
+            return
+        values = it.centred(it.fresh.copy())
+        change = values - it.values
+        if count:
+            slot = count % MEMORY
+            moves[slot], turns[slot] = values - last_values, change - last_change
+            gram[slot] = gram[:, slot] = turns @ turns[slot]
+        last_values, last_change, it.values = values, change, values
+        if 0 < (scale := gram[count % MEMORY, count % MEMORY]) < 1e200:
+            with contextlib.suppress(np.linalg.LinAlgError):
+                it.values = values - np.linalg.solve(gram + 1e-10 * scale * ridge, turns @ change) @ moves
+
+
+def modified_policy_iteration(it: Iteration, patient: bool) -> None:
+    """After each improvement, sweeps the policy alone until its own error is the lesser one."""
+    for rounds in itertools.count():
+        before = it.residual
+        if it.check() or it.stalled:
+            return
+        # Improvements shrink faster and faster as the policy settles, so each round asks for more.
+        wanted = max(it.residual * min(0.1, (it.residual / before) ** 2 or 1), it.target / 2)
+        chain, residual = it.process.take(it.choice), it.residual
+        it.step()
+        for sweeps in range(1, 100):
+            residual = it.measure(chain.back_up(it.values, it.fresh))
+            it.values, it.fresh = it.fresh, it.values
+            slow = sweeps >= 4 and residual > it.residual * 0.85**sweeps
+            if not patient and (slow or rounds > 30):
+                return
+            if residual <= wanted or (slow and sweeps >= 20):
+                break
+        it.centred(it.values)
+
+
+def policy_iteration(it: Iteration, patient: bool) -> None:
+    """Solves for the correction to the values, so that each round also refines the last one's solution."""
+    from scipy.sparse import eye_array
+
+    process, system = it.process, None
+    identity = eye_array(process.n_states, format="csr")
+    seen: collections.Counter[int] = collections.Counter()
+    for rounds in range(1000 + process.n_states):
+        if it.check() or it.stalled:
+            return
+        choice = made_proper(process, it.choice) if process.gamma == 1 else it.choice
+        chain, key = process.take(choice), hash(choice.tobytes())
+        if not seen[key] or system is None or process.model.rows.width != 1:
+            system = Linear(identity - process.gamma * chain.matrix()[:, :-1], system)
+        seen[key] += 1
+        if seen[key] > 6:
+            return
+        low, high, _ = chain.back_up(it.values, it.fresh)
+        change = (it.fresh - it.values)[:-1] - (0 if process.ends else (low + high) / 2)
+        it.values[:-1] += system.roughly(change)
+        it.centred(it.values)
+        # Along a corridor each round improves one more state, which a sweep does for less.
+        for _ in range(0 if patient else 4 * (rounds - 8)):
+            it.check()
+            it.step()
+    it.check()
+
+
+METHODS = {
+    method.__name__: method for method in (value_iteration, policy_iteration, modified_policy_iteration, gauss_seidel)
+}
+
+
+def converge(process: Process, job: Job, goal: Callable[[float], float], start: Floats | None = None) -> Iteration:
+    """By the job's method or else by each in turn: for well-mixed models, for deep ones, for any."""
+    it = Iteration(process, job, goal, start)
+    small = process.shared is not None or len(process.model.successor) <= SMALL_SWEEP
+    first = anderson if small else modified_policy_iteration
+    with np.errstate(over="ignore", invalid="ignore"):
+        for method in [METHODS[job.method]] if job.method else [first, gauss_seidel, policy_iteration]:
+            method(it, job.method is not None)
+            job.finished_by = method.__name__
+            if it.done:
+                break
+    return it

@@ -75,18 +75,22 @@ inline Changes sweep(Backups model, const double* values, const double* old, dou
   return sweep_shaped(model, model.rows, model.outcomes, values, old, fresh, choice, first, last);
 }
 
+constexpr Int KEEP = -2;  // in place of a pair: leaves what the target holds
+
 // Pair -1 terminates and pays nothing. Slots beyond a pair's own outcomes get no probability.
 inline void copy_pairs(Backups source, const Int* pairs, Backups target, Int first, Int last) {
   for (Int index = first; index < last; ++index) {
-    const Int pair = pairs[index];
-    const auto [to, slots] = span(target.outcomes, index);
-    const auto [from, count] = pair < 0 ? Span{0, 0} : span(source.outcomes, pair);
-    if (index + 16 < last && pairs[index + 16] >= 0) {
-      const Int ahead = span(source.outcomes, pairs[index + 16]).begin;
+    if (index + 32 < last && pairs[index + 32] >= 0) {
+      const auto [ahead, terms] = span(source.outcomes, pairs[index + 32]);
       prefetch(source.successor + ahead);
       prefetch(source.probability + ahead);
-      prefetch(source.reward + pairs[index + 16]);
+      prefetch(source.probability + ahead + terms - 1);
+      prefetch(source.reward + pairs[index + 32]);
     }
+    const Int pair = pairs[index];
+    if (pair == KEEP) continue;
+    const auto [to, slots] = span(target.outcomes, index);
+    const auto [from, count] = pair < 0 ? Span{0, 0} : span(source.outcomes, pair);
     for (Int k = 0; k < slots; ++k) {
       target.successor[to + k] = k < count ? source.successor[from + k] : std::int32_t(source.end);
       target.probability[to + k] = k < count ? source.probability[from + k] : 0.0;

@@ -16,6 +16,7 @@ NEVER, STEP, EPISODE, VISIT = range(4)
 EPSILON_GREEDY, BOLTZMANN = range(2)
 BEST, SAMPLED, EXPECTED = range(3)
 MAX_BINS = 1024
+KEEP = -2
 
 
 def record(**fields: Any) -> np.dtype[np.void]:

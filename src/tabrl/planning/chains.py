@@ -7,7 +7,7 @@ import numpy as np
 from ..backends.structures import Floats
 from ..problems.means import EPS
 from .graph import strong_components
-from .linear import Linear
+from .linear import Entries, Linear
 from .process import Process
 
 
@@ -42,9 +42,9 @@ class LongRun:
         # makes that state's unknown the gain.
         count, generator = len(self.closed), eye_array(len(label), format="csr") - matrix
         border = csr_array((np.ones(count), (np.arange(count), self.heads[self.label])), (count, count))
-        self.within = Linear(generator[self.closed][:, self.closed] + border)
+        self.within = Linear(Entries.of(generator[self.closed][:, self.closed] + border))
         self.inflow = matrix[self.passing][:, self.closed]
-        self.before = Linear(generator[self.passing][:, self.passing]) if passing.any() else None
+        self.before = Linear(Entries.of(generator[self.passing][:, self.passing])) if passing.any() else None
         heads = np.zeros(count)
         heads[self.heads] = 1
         self.share = self.within.solve(heads, transposed=True)  # of each state within its class

@@ -1,8 +1,9 @@
 """Sparse linear systems, each by the cheapest means that its structure allows."""
 
+import functools
 import threading
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,20 @@ def patiently(call: Callable[[], Any]) -> Any:
     return future.result()
 
 
+class Entries(NamedTuple):
+    """A square matrix, in which repeated entries add up."""
+
+    row: Ints
+    column: Ints
+    value: Floats
+    n: int
+
+    @classmethod
+    def of(cls, matrix: Any) -> "Entries":
+        listed = matrix.tocoo()
+        return cls(listed.row, listed.col, listed.data, listed.shape[0])
+
+
 class Linear:
     """Solves `matrix @ x = b` and its transpose. Callers certify the result; a failure gives a poor one.
 
@@ -37,17 +52,23 @@ class Linear:
     well-mixed models whose factors are dense. `like` is an earlier system whose lessons may carry over.
     """
 
-    def __init__(self, matrix: Any, like: "Linear | None" = None) -> None:
-        self.matrix, self._factors = matrix, None
+    def __init__(self, entries: Entries, like: "Linear | None" = None) -> None:
+        self._entries = entries
         self._order: Ints | None = like._order if like else None
         self._direct: bool = like._direct if like else False
-        entries = matrix.tocoo()
         self._factors = _banded(entries, self._order)
         if self._factors is None and not (like and like._factors is None):
             self._order, self._separator = _narrowed(entries)
             self._factors = _banded(entries, self._order)
         else:
             self._separator = like._separator if like else 0
+
+    @functools.cached_property
+    def matrix(self) -> Any:
+        from scipy.sparse import csr_array
+
+        row, column, value, n = self._entries
+        return csr_array((value, (row, column)), (n, n))
 
     def _guess(self, b: Floats, transposed: bool, accuracy: float) -> Floats:
         from scipy.sparse.linalg import bicgstab, gcrotmk, splu
@@ -99,12 +120,12 @@ def _positions(order: Ints) -> Ints:
     return position
 
 
-def _narrowed(entries: Any) -> tuple[Ints, int]:
+def _narrowed(entries: Entries) -> tuple[Ints, int]:
     """An order that brings the entries near the diagonal, and how near, not counting a few hubs."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-    n, row, column = entries.shape[0], entries.row, entries.col
+    row, column, _, n = entries
     hub = np.bincount(row, minlength=n) + np.bincount(column, minlength=n) > 20 * n**0.5
     plain = ~(hub[row] | hub[column]) if hub.sum() < 100 else slice(None)
     row, column = row[plain], column[plain]
@@ -113,25 +134,32 @@ def _narrowed(entries: Any) -> tuple[Ints, int]:
     return order, int(np.abs(position[row] - position[column]).max(initial=0))
 
 
-def _banded(entries: Any, order: Ints | None) -> Solve | None:
+def _banded(entries: Entries, order: Ints | None) -> Solve | None:
     """LAPACK's band factors, if they cost no more than a Krylov solve would."""
     from scipy.linalg import lapack
 
-    n, row, column = entries.shape[0], entries.row, entries.col
+    row, column, value, n = entries
     position: Any = slice(None) if order is None else _positions(order)
     if order is not None:
         row, column = position[row], position[column]
     offset = row - column
     below, above = int(offset.max(initial=0)), -int(offset.min(initial=0))
     height = 2 * below + above + 1
-    if n * (below + 8) * height > 500 * entries.nnz + 3e7:
+    if n * (below + 8) * height > 500 * len(value) + 3e7:
         return None
     cells = column.astype(np.int64) * height + (below + above + offset)
-    band = np.bincount(cells, entries.data, n * height).astype(float, copy=False).reshape(n, height).T
-    factors, pivots, _ = lapack.dgbtrf(band, below, above, overwrite_ab=True)
+    band = np.bincount(cells, value, n * height).astype(float, copy=False).reshape(n, height).T
+    if tridiagonal := below == above == 1 and n > 2:  # queues and walks, which have a far quicker routine
+        *factors, _ = lapack.dgttrf(band[3, :-1], band[2], band[1, 1:])
+    else:
+        *factors, _ = lapack.dgbtrf(band, below, above, overwrite_ab=True)
 
     def solve(b: Floats, transposed: bool) -> Floats:
-        x: Floats = lapack.dgbtrs(factors, below, above, b if order is None else b[order], pivots, trans=transposed)[0]
+        b = b if order is None else b[order]
+        if tridiagonal:
+            x: Floats = lapack.dgttrs(*factors, b, trans="T" if transposed else "N")[0]
+        else:
+            x = lapack.dgbtrs(factors[0], below, above, b, factors[1], trans=transposed)[0]
         return x[position]
 
     return solve

@@ -13,9 +13,9 @@ import numpy as np
 from ..backends.structures import Floats
 from .graph import made_proper
 from .iteration import Iteration, Job
-from .linear import Linear
+from .linear import Entries, Linear
 from .outward import gauss_seidel
-from .process import Process
+from .process import Chains, Process
 
 MEMORY = 5  # of Anderson's method
 SMALL_SWEEP = 2**18  # outcomes; below this, copying out a policy saves less than extrapolating
@@ -35,7 +35,7 @@ def anderson(it: Iteration, patient: bool) -> None:
         if it.check():
             return
         residuals.append(it.residual)
-        if count >= 8 and min(residuals[-4:]) > residuals[0] * 0.92**count:
+        if count >= 9 and min(residuals[-6:]) > min(residuals[:-6]) / 2:
             return
         values = it.centred(it.fresh.copy())
         change = values - it.values
@@ -51,13 +51,19 @@ def anderson(it: Iteration, patient: bool) -> None:
 
 def modified_policy_iteration(it: Iteration, patient: bool) -> None:
     """After each improvement, sweeps the policy alone until its own error is the lesser one."""
+    chains = Chains(it.process)
+    if it.start is None:  # the backup of zeros needs no outcomes
+        it.values[:-1], greedy = it.process.best_pairs(it.process.reward)
+        for _ in range(2):
+            chains.of(greedy).back_up(it.values, it.fresh)
+            it.step()
     for rounds in itertools.count():
         before = it.residual
         if it.check() or it.stalled:
             return
         # Improvements shrink faster and faster as the policy settles, so each round asks for more.
         wanted = max(it.residual * min(0.1, (it.residual / before) ** 2 or 1), it.target / 2)
-        chain, residual = it.process.take(it.choice), it.residual
+        chain, residual = chains.of(it.choice), it.residual
         it.step()
         for sweeps in range(1, 100):
             residual = it.measure(chain.back_up(it.values, it.fresh))
@@ -70,20 +76,29 @@ def modified_policy_iteration(it: Iteration, patient: bool) -> None:
         it.centred(it.values)
 
 
+def _equations(chain: Process) -> Entries:
+    """I - gamma P."""
+    states, model = np.arange(chain.n_states), chain.model
+    row, goes_on = np.repeat(states, np.diff(chain.first_outcome)), model.successor < chain.n_states
+    return Entries(
+        np.append(states, row),
+        np.append(states, np.where(goes_on, model.successor, row)),
+        np.append(np.ones(len(states)), model.probability * goes_on * -chain.gamma),
+        len(states),
+    )
+
+
 def policy_iteration(it: Iteration, patient: bool) -> None:
     """Solves for the correction to the values, so that each round also refines the last one's solution."""
-    from scipy.sparse import eye_array
-
-    process, system = it.process, None
-    identity = eye_array(process.n_states, format="csr")
+    process, system, chains = it.process, None, Chains(it.process)
     seen: collections.Counter[int] = collections.Counter()
     for rounds in range(1000 + process.n_states):
         if it.check() or it.stalled:
             return
         choice = made_proper(process, it.choice) if process.gamma == 1 else it.choice
-        chain, key = process.take(choice), hash(choice.tobytes())
+        chain, key = chains.of(choice), hash(choice.tobytes())
         if not seen[key] or system is None or process.model.rows.width != 1:
-            system = Linear(identity - process.gamma * chain.matrix()[:, :-1], system)
+            system = Linear(_equations(chain), system)
         seen[key] += 1
         if seen[key] > 6:
             return

@@ -8,7 +8,7 @@ from ..backends.structures import Floats, Ints
 from ..tables.pairs import members, offsets, segments
 from .graph import Graph
 from .iteration import Iteration
-from .process import Process
+from .process import Chains, Process
 
 POLICY_SWEEPS = 15  # after each sweep of all the actions; on grids they do as much, for less
 SHALLOW = 12  # levels, below which order hardly matters
@@ -71,6 +71,7 @@ def gauss_seidel(it: Iteration, patient: bool) -> None:
     budget = 2 if len(order) < NARROW * depth else 20 + depth // 2
     ordered = _reordered(process, order)
     values, choice = np.append((pessimistic if it.start is None else it.start)[order], 0), ordered.no_choice()
+    chains = Chains(ordered)
     it.restart(process.zeros())
     for rounds in itertools.count(1):
         before = values.copy()
@@ -80,7 +81,7 @@ def gauss_seidel(it: Iteration, patient: bool) -> None:
         it.residual = max(changes.high, -changes.low)
         leaving = it.stalled or (not patient and rounds >= budget)
         if not (patient or leaving or it.done):
-            chain = ordered.take(choice)
+            chain = chains.of(choice)
             leaving = rounds in (4, 16, 64) and not _drifts(chain)
             unsettled = int((np.abs(values - before) > it.target / 8).argmax())
             for _ in range(POLICY_SWEEPS):

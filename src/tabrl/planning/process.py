@@ -10,7 +10,7 @@ import numpy as np
 from .. import checks
 from ..backends import Kernels
 from ..backends.crew import Crew, blocks
-from ..backends.structures import Backups, Floats, Ints, Positions, Segments
+from ..backends.structures import KEEP, Backups, Floats, Ints, Positions, Segments
 from ..problems.mdp import MDP
 from ..problems.means import EPS, Shared
 from ..tables.pairs import offsets, reduce_pieces, segments
@@ -134,9 +134,10 @@ class Process:
     def best_pairs(self, scores: Floats) -> tuple[Floats, Ints]:
         """Each state's highest score, and its first pair with that score."""
         best, choice = self.zeros(), self.no_choice()
-        nothing = np.zeros(len(scores), np.int32), np.zeros(len(scores))
-        model = Backups(self.model.rows, SINGLE, *nothing, scores, 0.0, self.n_states)
-        self.kernels.sweep(model, np.zeros(1), best, best, choice, 0, self.n_states)
+        # Any outcomes will do, since the discount is 0, and these cost nothing to make.
+        model = self.model._replace(outcomes=SINGLE, successor=np.zeros(len(scores), np.int32), reward=scores, gamma=0.0)
+        arguments = model, np.zeros(1), best, best, choice
+        self.spread(self.kernels.sweep, *arguments, count=self.n_states, outcomes=len(scores))
         return best[:-1], choice
 
     def take(self, pairs: Ints, rows: Segments = SINGLE) -> "Process":
@@ -145,6 +146,8 @@ class Process:
         if not outcomes.width:
             counts = np.where(pairs < 0, 1, outcomes.first[pairs + 1] - outcomes.first[pairs])
             outcomes = segments(offsets(counts))
+            if counts.max() * len(counts) <= 1.5 * outcomes.first[-1]:  # padding costs less than ragged loops
+                outcomes = Segments(UNUSED, int(counts.max()))
         size = outcomes.width * len(pairs) or int(outcomes.first[-1])
         checks.afford("a working copy of the model", 12 * size)
         room = np.empty(size, np.int32), np.empty(size), np.empty(len(pairs))
@@ -170,11 +173,30 @@ class Process:
         probability = chosen.model.probability * np.repeat(share, np.diff(chosen.first_outcome))
         outcomes = segments(chosen.first_outcome[first])
         model = chosen.model._replace(outcomes=outcomes, probability=probability, reward=reward)
-        terms = int(np.diff(outcomes.first).max()) + int(np.diff(first).max())
+        terms = int(np.diff(first).max()) * (self.terms + 1)
         return Process(self.kernels, self.crew, model, self.ends, terms, self.reward_error + 2 * noise.max())
 
     def by_state(self, operation: np.ufunc, values: Any, empty: Any) -> Any:
         return reduce_pieces(operation, values, self.first_pair, empty)
+
+
+class Chains:
+    """The chains of a series of policies. Each overwrites the last, in only the states where they differ."""
+
+    def __init__(self, process: Process) -> None:
+        self._process, self._held = process, UNUSED
+        self._chain: Process | None = None
+
+    def of(self, choice: Ints) -> Process:
+        process, chain = self._process, self._chain
+        if chain is None or not process.model.outcomes.width:
+            chain = self._chain = process.take(choice)
+        else:
+            changed = np.where(choice == self._held, KEEP, choice)
+            arguments = process.model, changed, chain.model
+            process.spread(process.kernels.copy_pairs, *arguments, count=len(choice), outcomes=len(chain.model.successor))
+        self._held = choice.copy()
+        return chain
 
 
 def _starts(pieces: Segments, count: int) -> Ints:

@@ -17,7 +17,8 @@ def keep_pairs(process: Process, kept: Flags) -> tuple[Process, Ints]:
     counts = np.bincount(process.state[kept], minlength=process.n_states)
     pairs = np.insert(np.flatnonzero(kept), offsets(counts)[:-1][counts == 0], -1)
     copy = process.take(pairs, segments(offsets(np.maximum(counts, 1))))
-    return dataclasses.replace(copy, ends=bool(pairs.min() < 0) or copy.model.successor.max() == copy.n_states), pairs
+    ends = copy.model.probability[copy.model.successor == copy.n_states].any()
+    return dataclasses.replace(copy, ends=bool(ends)), pairs
 
 
 def best_ending(graph: Graph, job: Job, may_loop: bool) -> Certified:

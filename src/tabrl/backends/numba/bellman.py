@@ -2,7 +2,7 @@
 
 import math
 
-from ..structures import Backups, Floats, Ints, Positions, Segments
+from ..structures import KEEP, Backups, Floats, Ints, Positions, Segments
 from .platform import Int, inline, kernel, larger, smaller
 from .pointers import prefetch, raw, select
 from .segments import span
@@ -80,14 +80,17 @@ def sweep(model: Backups, values: Floats, old: Floats, fresh: Floats, choice: In
 def copy_pairs(source: Backups, pairs: Ints, target: Backups, first: int, last: int) -> None:
     source, pairs, target = raw((source, pairs, target))
     for index in range(first, last):
-        pair = pairs[index]
-        to, slots = span(target.outcomes, index)
-        origin, count = (0, 0) if pair < 0 else span(source.outcomes, pair)
-        if index + 16 < last and pairs[index + 16] >= 0:
-            ahead = span(source.outcomes, pairs[index + 16])[0]
+        if index + 32 < last and pairs[index + 32] >= 0:
+            ahead, terms = span(source.outcomes, pairs[index + 32])
             prefetch(source.successor[ahead:])
             prefetch(source.probability[ahead:])
-            prefetch(source.reward[pairs[index + 16] :])
+            prefetch(source.probability[ahead + terms - 1 :])
+            prefetch(source.reward[pairs[index + 32] :])
+        pair = pairs[index]
+        if pair == KEEP:
+            continue
+        to, slots = span(target.outcomes, index)
+        origin, count = (0, 0) if pair < 0 else span(source.outcomes, pair)
         for k in range(slots):
             target.successor[to + k] = source.successor[origin + k] if k < count else source.end
             target.probability[to + k] = source.probability[origin + k] if k < count else 0.0

@@ -12,3 +12,28 @@ from .planning.verbs import evaluate, solve, stationary_distribution
 from .problems.mdp import MDP
 from .tables.dense import QTable, ValueTable
 from .tables.policy import Policy
+
+__all__ = [
+    "MDP",
+    "Boltzmann",
+    "ConvergenceError",
+    "Curve",
+    "DivergenceError",
+    "EpsilonGreedy",
+    "ExpectedSarsa",
+    "Interrupted",
+    "Policy",
+    "QLearning",
+    "QTable",
+    "Run",
+    "Sarsa",
+    "Solution",
+    "TooLargeError",
+    "ValueTable",
+    "evaluate",
+    "problems",
+    "schedules",
+    "solve",
+    "stationary_distribution",
+    "train",
+]

@@ -19,7 +19,7 @@ from ..tables.policy import Policy
 from .budgets import read_budget
 from .curve import Curve, read_curve
 from .learners import Learner
-from .scores import optimality_gaps
+from .scores import gaps, optimum, start_values
 from .training import Training
 
 
@@ -111,10 +111,19 @@ class Run:
         return read_curve(self._training.arrays["bins"], tallies["shift"], reached, unit, self._stacked)
 
     @functools.cached_property
+    def _scores(self) -> Floats:
+        scores = start_values(self.problem, self._policies, self.learner, self.backend)
+        return np.where(self._training.tallies["diverged"], np.nan, scores)
+
+    @property
+    def start_value(self) -> Any:
+        """The learned policy's exact value from the start; NaN for a run that diverged."""
+        return self._each(self._scores[0])
+
+    @property
     def optimality_gap(self) -> Any:
-        """The optimal start value minus the learned policy's, both exact; NaN for a run that diverged."""
-        gaps = optimality_gaps(self.problem, self._policies, self.learner, self.backend)
-        return self._each(np.where(self._training.tallies["diverged"], np.nan, gaps))
+        """The optimal start value minus the learned policy's, computed on first use."""
+        return self._each(gaps(optimum(self.problem, self.learner, self.backend), *self._scores))
 
     def __len__(self) -> int:
         if not self._stacked:

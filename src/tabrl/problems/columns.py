@@ -109,7 +109,8 @@ def _check_and_normalise(pairs: Pairs, first: Ints, probability: Floats, reward:
     if not np.isfinite(reward).all():
         raise refuse("a reward", reward, ~np.isfinite(reward))
     totals, counts = np.add.reduceat(probability, first[:-1]), np.diff(first)
-    error = np.abs(totals - 1)
+    error = totals - 1
+    np.abs(error, out=error)
     if (wrong := error > checks.SUM_TOLERANCE).any():
         raise ValueError(f"{pairs.name(wrong.argmax())}: probabilities sum to {totals[wrong][0]:.8g}, not 1")
     # Sums that are right but for their own rounding are left, so that a model read back is unchanged.

@@ -1,6 +1,6 @@
 """A Markov decision process whose model is known."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from .. import checks
 from ..backends.structures import Flags, Floats
 from .arrays import arrays_of, columns_of_arrays
 from .columns import Dynamics, gather, start_distribution
+from .functions import Ties, tie, walk
 from .means import means_of
 from .toy_text import columns_of_env
 
@@ -21,12 +22,13 @@ class MDP:
 
     def __init__(self, dynamics: Dynamics, start: Any = None, time_limit: int | None = None) -> None:
         if not isinstance(dynamics, Dynamics):
-            raise TypeError("build an MDP with MDP.from_transitions, from_arrays or from_gymnasium")
+            raise TypeError("build an MDP with MDP.from_transitions, from_arrays, from_function or from_gymnasium")
         self._dynamics = dynamics
         self._pairs, self._transitions, _ = dynamics
         self._start = start_distribution(self._pairs, start)
         self._time_limit = None if time_limit is None else checks.integer("time_limit", time_limit, 1)
         self._means = means_of(self._transitions)
+        self._ties: Ties | None = None
         self._derived: dict[Hashable, Any] = {}
 
     @classmethod
@@ -76,6 +78,29 @@ class MDP:
     def from_gymnasium(cls, id_or_env: Any, **make_options: Any) -> Self:
         """From a toy-text environment's `P`, start distribution and time limit."""
         return cls.from_transitions(**columns_of_env(id_or_env, make_options))
+
+    @classmethod
+    def from_function(
+        cls,
+        outcomes: Callable[[Any, Any], Iterable[tuple[float, Any, float, bool]]],
+        actions: Callable[[Any], Iterable[Any]],
+        start: Mapping[Any, float],
+        afterstate: Callable[[Any, Any], Hashable] | None = None,
+        *,
+        time_limit: int | None = None,
+        max_states: int = 1_000_000,
+    ) -> Self:
+        """From the states that can be reached from `start`, a `{state: probability}`.
+
+        `actions(state)` lists the legal actions, and `outcomes(state, action)` yields
+        `(probability, next_state, reward, terminated)`. `afterstate(state, action)` names the position
+        after the move and before chance acts; pairs that share one must have equal outcomes.
+        """
+        columns = walk(outcomes, actions, start, checks.integer("max_states", max_states, 1))
+        mdp = cls.from_transitions(**columns, start=start, time_limit=time_limit)
+        if afterstate is not None:
+            mdp._ties = tie(mdp._pairs, mdp._transitions, afterstate)
+        return mdp
 
     def to_arrays(self, layout: str = "SAS", *, sparse: bool = False) -> tuple[Any, Floats]:
         """`P` and the mean rewards `R`, shaped (states, actions), with the same values as this model.

@@ -122,7 +122,11 @@ def as_column(name: str, values: Any) -> NDArray[Any]:
     labels = list(values)
     kinds = set(map(type, labels))
     if not kinds <= {int, str}:
-        labels = [as_label(f"{name}, row {row}", label) for row, label in enumerate(labels)]
+        try:
+            plain = {label: as_label(name, label) for label in set(labels)}
+            labels = [plain[label] for label in labels]
+        except (TypeError, ValueError):  # lists cannot be looked up, and an error should name its row
+            labels = [as_label(f"{name}, row {row}", label) for row, label in enumerate(labels)]
         kinds = set(map(type, labels))
     small = kinds <= {int} and max(map(abs, labels), default=0) < 2**63
     return np.fromiter(labels, np.int64 if small else object, len(labels))

@@ -1,0 +1,81 @@
+"""What several commands take, and how it is read."""
+
+import ast
+import contextlib
+import difflib
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from .. import problems, schedules
+from ..problems.mdp import MDP
+from ..problems.toy_text import make
+
+DEFAULT_GAMMA = 0.99
+
+Problem = Annotated[str, typer.Argument(help="A Gymnasium id such as Taxi-v4, or a problem that `tabrl info` lists.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--option", "-o", metavar="NAME=VALUE", help="An argument of the problem, such as is_rainy=true."),
+]
+Gamma = Annotated[float | None, typer.Option(help=f"The discount; 1 is the total reward.  [default: {DEFAULT_GAMMA}]")]
+Average = Annotated[bool, typer.Option("--average", help="The long-run reward for each step, in place of a discount.")]
+Threads = Annotated[int | None, typer.Option(help="[default: the cores that may be used]")]
+Backend = Annotated[str | None, typer.Option(help="cpp or numba.  [default: see `tabrl info`]")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, with the fields named as in Python.")]
+
+
+class Loaded(NamedTuple):
+    mdp: MDP
+    env: Any = None  # the Gymnasium environment that it came from
+
+
+def literal(text: str) -> Any:
+    """A number, list, true, false or none if `text` spells one, else the text."""
+    spelled = text.strip()
+    with contextlib.suppress(ValueError, SyntaxError):
+        return ast.literal_eval(spelled.title() if spelled.lower() in ("true", "false", "none") else spelled)
+    return text
+
+
+def load(name: str, settings: list[str] | None) -> Loaded:
+    options = {}
+    for setting in settings or []:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise ValueError(f"--option takes NAME=VALUE, not {setting!r}")
+        options[key.strip().replace("-", "_")] = literal(value)
+    if (ours := name.lower().replace("-", "_")) in problems.__all__:
+        return Loaded(getattr(problems, ours)(**options))
+    try:
+        env = make(name, **options)
+    except ValueError as error:
+        close = difflib.get_close_matches(ours, problems.__all__, 1)
+        raise ValueError(f"{error} The nearest built-in problem is {close[0]}." if close else error) from None
+    return Loaded(MDP.from_gymnasium(env), env.unwrapped)
+
+
+def rate(option: str, text: str) -> schedules.Rate:
+    """A number, or a schedule and its arguments, as in `linear:1,0.1,5000,episode`."""
+    name, _, arguments = text.partition(":")
+    try:
+        if name.title() not in schedules.__all__:
+            return float(text)
+        schedule: schedules.Rate = getattr(schedules, name.title())(*map(literal, filter(None, arguments.split(","))))
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{option} {text!r}: {error}. Give a number, linear:START,END,OVER[,episode], "
+            "exponential:START,RATE[,FLOOR[,episode]] or visits:SCALE[,POWER]"
+        ) from None
+    return schedule
+
+
+def count(option: str, text: str | None) -> Any:
+    """As people type large numbers: 1e7, 10_000_000 or 10,000,000."""
+    if text is None:
+        return None
+    groups = text.split(",")
+    value = literal("".join(groups) if all(len(group) == 3 for group in groups[1:]) else text)
+    if not isinstance(value, int | float):
+        raise ValueError(f"{option} must be a whole number, not {text!r}")
+    return value

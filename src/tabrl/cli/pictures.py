@@ -1,0 +1,62 @@
+"""A solution's values and policy: on a grid where the problem has one, else as a list."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..planning.solution import Solution
+from .options import Loaded
+from .output import label, print_table, symbol
+
+MAX_ROWS = 40
+MAX_COLUMNS = 20
+ARROWS = {"up": "↑^", "right": "→>", "down": "↓v", "left": "←<"}
+
+
+class Grid(NamedTuple):
+    states: Any  # by row and column; -1 for a wall
+    directions: list[str]  # by action
+    marks: dict[int, str]  # for the states in which there is nothing to choose
+
+
+def _grid(loaded: Loaded) -> Grid | None:
+    mdp, env = loaded
+    if type(env).__name__ == "FrozenLakeEnv":
+        marks = {state: cell.decode() for state, cell in enumerate(env.desc.flat) if cell in b"HG"}
+        return Grid(mdp.states.reshape(env.desc.shape), ["left", "down", "right", "up"], marks)
+    if type(env).__name__ == "CliffWalkingEnv":
+        marks = {**dict.fromkeys(range(37, 47), "C"), 47: "G"}
+        return Grid(mdp.states.reshape(env.shape), ["up", "right", "down", "left"], marks)
+    if not set(mdp.actions) <= set(ARROWS) or not isinstance(mdp.states[0], tuple):
+        return None
+    cells = np.array(mdp.states.tolist())
+    states = np.full(cells.max(axis=0) + 1, -1)
+    states[tuple(cells.T)] = np.arange(mdp.n_states)
+    return Grid(states, list(mdp.actions), dict.fromkeys(np.flatnonzero(mdp.terminal).tolist(), "*"))
+
+
+def print_states(loaded: Loaded, solution: Solution, everything: bool) -> None:
+    mdp, policy, title = loaded.mdp, solution.policy, "policy"
+    if policy._choice.ndim > 1:
+        policy, title = policy[0], "first action"
+    weights = mdp._pairs.to_grid(policy.weights(), 0.0)
+    columns = {"value": solution.value} if solution.bias is None else {"gain": solution.value, "bias": solution.bias}
+    grid = _grid(loaded)
+    if grid and (everything or (len(grid.states) <= MAX_ROWS and grid.states.shape[1] <= MAX_COLUMNS)):
+        arrows = np.array([symbol(*ARROWS[direction]) for direction in grid.directions])
+        pictures = {name: [f"{value:.4g}" for value in values] for name, values in columns.items()}
+        pictures[title] = [grid.marks.get(state, "".join(arrows[row > 0])) for state, row in enumerate(weights)]
+        for name, cells in pictures.items():
+            print(name)
+            print_table([cells[state] if state >= 0 else "#" for state in row] for row in grid.states)
+            print()
+        return
+
+    def chosen(row: Any) -> str:
+        actions = [label(action) for action in mdp.actions[row > 0]]
+        return f"any of {len(actions)}" if len(actions) > 4 else " or ".join(actions) or "(terminal)"
+
+    shown = range(mdp.n_states if everything else min(mdp.n_states, MAX_ROWS))
+    rows = [(label(mdp.states[s]), *(f"{v[s]:.6f}" for v in columns.values()), chosen(weights[s])) for s in shown]
+    print_table([("state", *columns, title), *rows])
+    print(f"and {mdp.n_states - len(rows):,} more, which --all prints\n" if len(rows) < mdp.n_states else "")

@@ -1,0 +1,99 @@
+"""`tabrl solve` and `tabrl evaluate`."""
+
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from ..planning import verbs
+from ..planning.methods import METHODS
+from ..planning.solution import Solution
+from ..problems.mdp import MDP
+from .options import DEFAULT_GAMMA, Average, Backend, Gamma, Json, Loaded, Problem, Settings, Threads, literal, load
+from .output import print_fields, print_json
+from .pictures import print_states
+
+Horizon = Annotated[int | None, typer.Option(help="A number of steps; gamma is then 1 unless given.")]
+Tolerance = Annotated[float | None, typer.Option(help="The largest error to accept.  [default: 1e-8]")]
+Everything = Annotated[bool, typer.Option("--all", help="Print every state, however many there are.")]
+
+
+def solve(
+    problem: Problem,
+    gamma: Gamma = None,
+    horizon: Horizon = None,
+    average: Average = False,
+    tol: Tolerance = None,
+    method: Annotated[str | None, typer.Option(help=f"{', '.join(METHODS)}.  [default: chosen]")] = None,
+    option: Settings = None,
+    threads: Threads = None,
+    backend: Backend = None,
+    everything: Everything = False,
+    as_json: Json = False,
+) -> None:
+    """Compute the optimal values and policy, with a bound on the error."""
+    loaded, objective = load(problem, option), _objective(gamma, horizon, average)
+    named = method and method.lower().replace("-", "_")
+    solution = verbs.solve(loaded.mdp, **objective, tol=tol, method=named, threads=threads, backend=backend)
+    _print(problem, loaded, objective, solution, everything, as_json)
+
+
+def evaluate(
+    problem: Problem,
+    policy: Annotated[
+        str,
+        typer.Option(help="uniform, one action for every state, or a comma-separated action for each state in order."),
+    ] = "uniform",
+    gamma: Gamma = None,
+    horizon: Horizon = None,
+    average: Average = False,
+    tol: Tolerance = None,
+    option: Settings = None,
+    threads: Threads = None,
+    backend: Backend = None,
+    everything: Everything = False,
+    as_json: Json = False,
+) -> None:
+    """Compute the exact values of a policy."""
+    loaded, objective = load(problem, option), _objective(gamma, horizon, average)
+    given = read_policy(loaded.mdp, policy)
+    solution = verbs.evaluate(loaded.mdp, given, **objective, tol=tol, threads=threads, backend=backend)
+    _print(problem, loaded, objective, solution, everything, as_json)
+
+
+def read_policy(mdp: MDP, text: str) -> Any:
+    if text.lower() == "uniform":
+        return mdp.legal / np.maximum(mdp.legal.sum(axis=1, keepdims=True), 1)
+    words = [word.strip() for word in text.strip("[] ").split(",")]
+    actions = [word if word in mdp.actions.tolist() else literal(word) for word in words]
+    if len(actions) not in (1, mdp.n_states):
+        raise ValueError(f"--policy lists {len(actions)} actions; give one, or one for each of {mdp.n_states} states")
+    return dict(zip(mdp.states.tolist(), actions * (mdp.n_states // len(actions)), strict=True))
+
+
+def _objective(gamma: float | None, horizon: int | None, average: bool) -> dict[str, Any]:
+    if gamma is None and not average:
+        gamma = DEFAULT_GAMMA if horizon is None else 1.0
+    return {"gamma": gamma, "horizon": horizon, "average": average}
+
+
+def _print(
+    problem: str, loaded: Loaded, objective: dict[str, Any], solution: Solution, everything: bool, as_json: bool
+) -> None:
+    if as_json:
+        names = "start_value", "error_bound", "iterations", "method", "value", "gain", "bias"
+        fields = {"problem": problem, **objective, **{name: getattr(solution, name) for name in names}}
+        labels = {"states": loaded.mdp.states, "actions": loaded.mdp.actions}
+        print_json({**fields, **labels, "policy": np.asarray(solution.policy)})
+        return
+    print_states(loaded, solution, everything)
+    aims = [f"{name} {objective[name]}" for name in ("gamma", "horizon") if objective[name] is not None]
+    print_fields(
+        {
+            "problem": f"{problem}, {loaded.mdp}",
+            "objective": ", ".join(aims) or "average reward",
+            "method": f"{solution.method}, {solution.iterations:,} iterations",
+            "start value": f"{solution.start_value:.6f}",
+            "error bound": f"{solution.error_bound:.2g}",
+        }
+    )

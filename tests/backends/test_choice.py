@@ -1,0 +1,42 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from support import BACKENDS, gym
+
+import tabrl as tr
+from tabrl import backends
+from tabrl.backends.structures import RANDOM
+
+
+def test_an_argument_outranks_the_environment(monkeypatch):
+    monkeypatch.setenv("TABRL_BACKEND", "numba")
+    assert tr.train(gym("Taxi-v4"), tr.QLearning(gamma=0.9), steps=1).backend == "numba"
+    assert backends.choose(BACKENDS[0]).name == BACKENDS[0]
+    monkeypatch.setenv("TABRL_BACKEND", "gpu")
+    with pytest.raises(ValueError, match=r"TABRL_BACKEND must be one of 'cpp', 'numba', not 'gpu'"):
+        backends.choose()
+
+
+def test_without_the_core_numba_is_used_and_the_reason_given(monkeypatch):
+    monkeypatch.delenv("TABRL_BACKEND", raising=False)
+    monkeypatch.setitem(backends.MODULES, "cpp", "tabrl._absent")
+    monkeypatch.setattr(backends, "missing_core", backends.missing_core.__wrapped__)
+    assert backends.choose() == ("numba", "the C++ core was not built (installing it needs a C++20 compiler)")
+    with pytest.raises(ValueError, match="'cpp' is not available"):
+        backends.choose("cpp")
+
+
+def test_importing_loads_nothing_heavy():
+    heavy = "{'numba', 'scipy', 'gymnasium', 'rich', 'typer', 'psutil'}"
+    code = f"import sys, tabrl; print(sorted({heavy} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_the_generator_is_numpys_sfc64(backend):
+    ours, theirs = np.zeros(1, RANDOM), np.random.SFC64()
+    backends.choose(backend).kernels.seed_table(ours, np.uint64(12345))
+    theirs.state = {**theirs.state, "state": {"state": np.array([12345, 0, 0, 1], np.uint64)}}
+    theirs.random_raw(24)
+    assert list(ours[0]) == list(theirs.state["state"]["state"])

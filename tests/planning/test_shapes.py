@@ -1,0 +1,113 @@
+"""Large models of each shape, which between them take every path of the default method."""
+
+import functools
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import tabrl as tr
+
+N = 100_000
+
+
+@functools.cache
+def random_model(ending=0.0):
+    rng, rows = np.random.default_rng(0), N * 12
+    return tr.MDP.from_transitions(
+        state=np.arange(rows) // 12,
+        action=np.arange(rows) // 4 % 3,
+        next_state=rng.integers(N, size=rows),
+        probability=rng.dirichlet(np.ones(4), N * 3).ravel(),
+        reward=rng.random(rows) - 1,
+        terminated=rng.random(rows) < ending,
+    )
+
+
+def walk(n, ups, reward, ends=False, shuffle=False):
+    """One action for each chance of a step up. The two ends reflect, or terminate."""
+    state, up = np.repeat(np.arange(n), 2 * len(ups)), np.tile([1, 0], n * len(ups))
+    action = np.tile(np.repeat(np.arange(len(ups)), 2), n)
+    after, name = state + 2 * up - 1, np.random.default_rng(0).permutation(n) if shuffle else np.arange(n)
+    return tr.MDP.from_transitions(
+        state=name[state],
+        action=action,
+        next_state=name[np.clip(after, 0, n - 1)],
+        probability=np.where(up, np.take(ups, action), 1 - np.take(ups, action)),
+        reward=reward(after, action),
+        terminated=ends & ((after < 0) | (after == n)),
+    )
+
+
+def grid(size, **options):
+    return tr.problems.grid_world(["." * size] * (size - 1) + ["." * (size - 1) + "G"], **options)
+
+
+def backup(mdp, values, gamma):
+    """By SciPy, apart from the kernels."""
+    matrices, rewards = mdp.to_arrays(sparse=True)
+    padded = np.append(values, np.zeros(len(rewards) - len(values)))
+    return (rewards + gamma * np.stack([matrix @ padded for matrix in matrices], 1)).max(axis=1)[: len(values)]
+
+
+@pytest.mark.parametrize(
+    ("make", "gamma", "method"),
+    [
+        (random_model, 0.99, "modified_policy_iteration"),
+        (lambda: random_model(1e-3), 1, None),
+        (lambda: grid(150, slip=0.2), 0.999, "gauss_seidel"),
+        (lambda: grid(100, slip=0.2, step_reward=-1), 1, "gauss_seidel"),
+        (lambda: walk(N, [0.3, 0.6], lambda after, action: -after / N - 0.1 * (action == 0), shuffle=True), 0.999, None),
+        (lambda: walk(20_000, [0.0, 0.7], lambda after, action: after == 20_000), 0.9999, None),
+    ],
+)
+def test_values_satisfy_the_bellman_equation(make, gamma, method):
+    mdp = make()
+    best = tr.solve(mdp, gamma=gamma, tol=1e-6)
+    assert best.method == (method or best.method)
+    assert np.abs(backup(mdp, best.value, gamma) - best.value).max() < max(2e-6 * (1 - gamma), 1e-8)
+    np.testing.assert_allclose(tr.evaluate(mdp, best.policy, gamma=gamma, tol=1e-6).value, best.value, 0, 4e-6)
+
+
+def test_the_long_run_of_a_large_random_model():
+    mdp = random_model()
+    best = tr.solve(mdp, average=True)
+    assert np.abs(backup(mdp, best.bias, 1) - best.bias - best.gain).max() < 1e-8
+    shares, rewards = tr.stationary_distribution(mdp, best.policy), mdp.to_arrays(sparse=True)[1]
+    assert shares @ rewards[np.arange(N), np.asarray(best.policy)] == approx(best.start_value, abs=1e-9)
+    assert shares @ best.bias == approx(0, abs=1e-9)
+    assert tr.solve(mdp, horizon=60).value - tr.solve(mdp, horizon=59).value == approx(best.gain, abs=1e-6)
+
+
+def test_gamblers_ruin_on_a_long_line():
+    n = 20_000
+    best = tr.solve(walk(n, [0.5], lambda after, action: after == n, ends=True), gamma=1, tol=1e-5)
+    np.testing.assert_allclose(best.value, np.arange(1, n + 1) / (n + 1), 0, best.error_bound)
+
+
+def test_a_queue_whose_far_states_are_almost_never_seen():
+    mdp = walk(5000, [0.75], lambda after, action: np.clip(after, 0, 4999) - 4999.0)
+    assert tr.solve(mdp, average=True).gain == approx(-0.5, abs=1e-8)
+    assert tr.stationary_distribution(mdp, np.zeros(5000))[-3:] == approx([2 / 27, 2 / 9, 2 / 3])
+
+
+def test_a_random_walk_on_a_grid_has_the_mean_time_that_kacs_formula_gives():
+    mdp = grid(120, step_reward=-1, goal_reward=0)
+    steps = -tr.evaluate(mdp, np.full((mdp.n_states, 4), 0.25), gamma=1).value
+    assert steps[-2] == approx(2 * (120**2 - 1), rel=1e-9)
+
+
+def test_a_large_frozen_lake_at_gamma_1():
+    from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+    mdp = tr.problems.grid_world(generate_random_map(40, 0.9, seed=0), slip=2 / 3)
+    best = tr.solve(mdp, gamma=1)
+    assert best.error_bound < 1e-6
+    assert np.abs(backup(mdp, best.value, 1) - best.value).max() < 1e-9
+    np.testing.assert_allclose(tr.evaluate(mdp, best.policy, gamma=1).value, best.value, 0, 2e-6)
+
+
+def test_a_discount_very_near_1_is_certified_by_the_length_of_episodes():
+    best = tr.solve(tr.MDP.from_gymnasium("Taxi-v4"), gamma=1 - 1e-12)
+    assert best.start_value == approx(7.93, abs=1e-8)
+    assert best.error_bound <= 1e-8

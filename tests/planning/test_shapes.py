@@ -97,12 +97,13 @@ def test_a_random_walk_on_a_grid_has_the_mean_time_that_kacs_formula_gives():
     assert steps[-2] == approx(2 * (120**2 - 1), rel=1e-9)
 
 
-def test_a_large_frozen_lake_at_gamma_1():
+@pytest.mark.parametrize("slip", [0.2, 2 / 3])
+def test_a_large_frozen_lake_at_gamma_1_where_policies_can_linger(slip):
     from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
-    mdp = tr.problems.grid_world(generate_random_map(40, 0.9, seed=0), slip=2 / 3)
+    mdp = tr.problems.grid_world(generate_random_map(40, 0.9, seed=0), slip=slip)
     best = tr.solve(mdp, gamma=1)
-    assert best.error_bound < 1e-6
+    assert best.error_bound <= 1e-8
     assert np.abs(backup(mdp, best.value, 1) - best.value).max() < 1e-9
     np.testing.assert_allclose(tr.evaluate(mdp, best.policy, gamma=1).value, best.value, 0, 2e-6)
 

@@ -99,7 +99,7 @@ def best_gain(process: Process, job: Job) -> Best:
         excess = np.nanmax(np.append(ceiling, 0.0 if process.ends else np.nan)) - gain.min()
         if excess > floor:
             ending = Quotient(process.but(reward=np.zeros(len(process.reward))), loops, ceiling)
-            above = ending.solve(Job(None, None, job.bar, exact=True), may_loop=False)
+            above = ending.solve(Job(floor, None, job.bar), may_loop=False)
             excess = min(excess, (above.values[:-1] - gain).max() + above.error_bound)
             floor += 2 * above.error_bound
         bound = max(float(excess), gains.error_bound)

@@ -16,6 +16,7 @@ class Certified(NamedTuple):
     values: Floats
     choice: Ints
     error_bound: float
+    at_floor: bool = True  # whether more work would not lower the bound
 
 
 def _at_floor(residual: float, it: Iteration) -> bool:
@@ -32,7 +33,7 @@ def discounted(process: Process, job: Job) -> Certified:
         bound = closer.error_bound
         it.fresh = closer.values
     it.fresh[:-1] += shift
-    return Certified(it.fresh, it.choice, job.accept(bound, it.changes.size + abs(shift), _at_floor(it.residual, it)))
+    return Certified(it.fresh, it.choice, bound, _at_floor(it.residual, it))
 
 
 def _bracket(it: Iteration, choice: Ints | None = None) -> Certified:
@@ -53,10 +54,24 @@ def _bracket(it: Iteration, choice: Ints | None = None) -> Certified:
         return Certified(values, choice, np.inf)
     steps, bonus = counting.values / (1 - miss), 3 * (it.residual + it.rounding)
     paid = process.but(reward=process.reward + bonus)
+    job.hopeless = max(100 * job.tolerance, 1e4 * bonus * steps.max())
     above = converge(paid, job, lambda rounding: bonus - rounding, values + bonus * steps)
     if above.changes.high + above.rounding > bonus:
         return Certified(values, choice, np.inf)
     return Certified(values, choice, max(slack * steps.max(), (above.values - values).max()) * (1 + 1e-9))
+
+
+def _without_lingering(process: Process, job: Job, may_loop: bool) -> Certified:
+    """Actions that tie to within rounding can make a policy take 1e20 steps. A slight discount rules it out."""
+    values = None
+    for shortening in (1e-4, 1e-7, 1e-10, 1e-13):
+        it = converge(process.but(gamma=1 - shortening), job.aside(), lambda _: 0.0, values)
+        values = it.values
+    choice = made_proper(process, it.choice) if may_loop else it.choice
+    values = converge(process.take(choice), job.aside(), lambda _: 0.0, values).values
+    it = Iteration(process, job, lambda _: 0.0, values)
+    it.check()
+    return _bracket(it, choice)
 
 
 def shortest_path(process: Process, job: Job, may_loop: bool) -> Certified:
@@ -68,10 +83,14 @@ def shortest_path(process: Process, job: Job, may_loop: bool) -> Certified:
         result = _bracket(it, choice)
         best = result if best is None or result.error_bound < best.error_bound else best
         settled = choice is it.choice and _at_floor(it.residual, it)
-        if best.error_bound <= job.tolerance or (choice is it.choice and it.residual <= FLOOR * it.rounding):
+        if best.error_bound <= job.tolerance or (choice is it.choice and (settled or np.isinf(result.error_bound))):
             break
         residual, start = it.residual * min(0.25, job.tolerance / result.error_bound / 2), it.values
         if choice is not it.choice:  # a loop that costs next to nothing is holding the values up
             start = converge(process.take(choice), job.aside(), lambda _: 0.0).values
     assert best
-    return best._replace(error_bound=job.accept(best.error_bound, it.changes.size, settled))
+    if best.error_bound > job.tolerance and process.model.rows.width != 1:
+        prompt = _without_lingering(process, job, may_loop)
+        if prompt.error_bound <= best.error_bound:
+            return prompt
+    return best._replace(at_floor=settled)

@@ -22,13 +22,13 @@ class Job:
     tol: float | None
     method: str | None
     bar: Bar
-    exact: bool = False  # whether to go as far as float64 can, and accept whatever bound that gives
+    hopeless: float = math.inf  # a residual at which to give up
     iterations: int = 0
     finished_by: str = ""
 
     @property
     def tolerance(self) -> float:
-        return 1e-300 if self.exact else self.tol or DEFAULT_TOLERANCE
+        return self.tol or DEFAULT_TOLERANCE
 
     def aside(self) -> "Job":
         """For a supporting solve, which chooses its own method and is not counted."""
@@ -36,7 +36,7 @@ class Job:
 
     def accept(self, bound: float, size: float, at_floor: bool) -> float:
         """Raises unless `bound` is the tolerance or, by default, the least that float64 can certify."""
-        if self.exact or bound <= self.tolerance or (self.tol is None and at_floor and bound <= 1e-4 * size):
+        if bound <= self.tolerance or (self.tol is None and at_floor and bound <= 1e-4 * size):
             return float(bound)
         why = "float64 can certify no better on this model" if at_floor else "the iteration stopped improving"
         raise ConvergenceError(
@@ -70,7 +70,9 @@ class Iteration:
 
     @property
     def stalled(self) -> bool:
-        """Whether rounding errors, compounded, can explain a residual that has long stopped falling."""
+        """Whether the residual is hopeless, or has long stopped falling at what compounded rounding explains."""
+        if self.residual > self.job.hopeless:
+            return True
         horizon = 1 / max(1 - self.process.gamma, 1e-6)
         return self._least <= 4 * horizon * self.rounding and self._checks > 100 + 1.5 * self._improved
 

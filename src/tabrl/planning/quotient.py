@@ -27,10 +27,10 @@ def best_ending(graph: Graph, job: Job, may_loop: bool) -> Certified:
     if not may_loop or (safe := graph.sure_to_end()).all():
         return shortest_path(process, job, may_loop)
     rest, pairs = keep_pairs(process, safe)
-    values, choice, bound = shortest_path(rest, job, may_loop)
+    values, choice, bound, at_floor = shortest_path(rest, job, may_loop)
     lost = (pairs[choice] < 0) & (np.diff(process.first_pair) > 0)
     values[:-1][lost] = -np.inf
-    return Certified(values, np.where(lost, process.first_pair[:-1], pairs[choice]), bound)
+    return Certified(values, np.where(lost, process.first_pair[:-1], pairs[choice]), bound, at_floor)
 
 
 class Quotient:
@@ -63,9 +63,10 @@ class Quotient:
         copy.model.successor[:] = self.node[copy.model.successor]
         copy.reward[self.pairs < 0] = self.stay[staying]
         copy.reward[trapped[owners[order]]] = -1
+        self._trapped = bool(trapped.any())
         self.process = dataclasses.replace(copy, ends=True)
 
     def solve(self, job: Job, may_loop: bool) -> Certified:
         """By the original states. Each has its component's pair, which is -1 to stay."""
-        values, choice, bound = best_ending(Graph(self.process), job, may_loop)
-        return Certified(values[self.node], np.where(choice < 0, -1, self.pairs[choice])[self.node[:-1]], bound)
+        values, choice, bound, at_floor = best_ending(Graph(self.process), job, may_loop or self._trapped)
+        return Certified(values[self.node], np.where(choice < 0, -1, self.pairs[choice])[self.node[:-1]], bound, at_floor)

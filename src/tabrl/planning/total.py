@@ -3,6 +3,7 @@
 A loop that pays nothing satisfies the Bellman equation at any value, so such loops are collapsed first.
 """
 
+import contextlib
 import dataclasses
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..backends.structures import Flags, Floats
 from ..tables.labels import Labels
 from .average import best_gain
 from .bounds import Certified
-from .graph import Components, Graph
+from .graph import Components, Graph, strong_components
 from .iteration import Job
 from .process import Process
 from .quotient import Quotient, best_ending, keep_pairs
@@ -32,7 +33,7 @@ def _potential(process: Process, loops: Components, job: Job, states: Labels) ->
     return np.where(np.append(even, False), best.bias, 0.0), even, 8 * best.error_bound
 
 
-def total(process: Process, job: Job, states: Labels) -> Certified:
+def _collapsed(process: Process, job: Job, states: Labels) -> Certified:
     graph, state = Graph(process), process.state
     loops = graph.components(graph.every_pair())
     if not loops.inside.any():
@@ -49,7 +50,7 @@ def total(process: Process, job: Job, states: Labels) -> Certified:
 
     stay = np.where(rests.label >= 0, -potential[:-1], np.nan)
     quotient = Quotient(shaped, free, stay)
-    values, exits, bound = _unshaped(quotient.solve(job, may_loop=bool((loops.inside & ~free.inside).any())), potential)
+    values, exits, bound, at_floor = _unshaped(quotient.solve(job, may_loop=bool((loops.inside & ~free.inside).any())), potential)
     swinging = np.isin(free.label, free.label[state[free.inside & (process.reward != 0)]])
     if (unclear := swinging & (values[:-1] < -bound - noise)).any():
         raise ValueError(
@@ -62,8 +63,45 @@ def total(process: Process, job: Job, states: Labels) -> Certified:
     resting = (exits < 0) & (stay >= quotient.stay[quotient.node[:-1]] - noise)
     choice = np.where(resting, process.best_pairs(rests.inside.astype(float))[1], exits)
     walk = graph.route(np.flatnonzero(leaving | resting), free.inside)
-    return Certified(values, np.where(walk < 0, choice, walk), bound)
+    return Certified(values, np.where(walk < 0, choice, walk), bound, at_floor)
 
 
 def _unshaped(result: Certified, potential: Floats) -> Certified:
     return result._replace(values=result.values + potential)
+
+
+def _plateaus(process: Process, values: Floats, height: float) -> Components:
+    """The sets of states joined by moves that pay nothing and change the value by less than `height`."""
+    from scipy.sparse import csr_array
+
+    counts, first, successor = np.diff(process.first_outcome), process.first_outcome[:-1], process.model.successor
+    source, unused = np.repeat(process.state, counts), process.model.probability == 0
+    level = unused | (np.isclose(values[source], values[successor], 0, height) & (successor < process.n_states))
+    flat = np.logical_and.reduceat(level, first) & (process.reward == 0)
+    edges = np.repeat(flat, counts) & ~unused
+    label = strong_components(csr_array((edges[edges], (source[edges], successor[edges])), (len(values),) * 2))
+    inside = flat & np.logical_and.reduceat(unused | (label[source] == label[successor]), first)
+    several = np.bincount(label)[label] > 1
+    return Components(np.where(several, label, -1)[:-1], inside & several[process.state])
+
+
+def total(process: Process, job: Job, states: Labels) -> Certified:
+    """On a plateau of values a policy may linger for 1e20 steps at almost no loss, and no bound that grows
+    with the steps holds. Making a plateau one state can only raise the values, which gives a bound that does.
+    """
+    result = _collapsed(process, job, states)
+    if result.error_bound <= job.tolerance or process.model.rows.width == 1:
+        return result
+    finite = np.isfinite(result.values)
+    below = _collapsed(process.take(result.choice), job.aside(), states)
+    shortfall = np.abs(result.values[finite] - below.values[finite]).max() + below.error_bound
+    stay = np.where(Graph(process).components(process.reward == 0).label >= 0, 0.0, np.nan)
+    for height in np.abs(result.values[finite]).max() * np.array([1e-11, 1e-9, 1e-7]):
+        if result.error_bound <= max(job.tolerance, shortfall):
+            break
+        merged = Quotient(process, _plateaus(process, result.values, height), stay)
+        with contextlib.suppress(ValueError):  # merging may close a loop that gains
+            above = _collapsed(merged.process, job.aside(), states)
+            excess = np.abs(above.values[merged.node][finite] - result.values[finite]).max() + above.error_bound
+            result = result._replace(error_bound=min(result.error_bound, max(shortfall, excess)))
+    return result

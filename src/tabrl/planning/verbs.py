@@ -120,8 +120,9 @@ def _plan(
                 job.iterations, job.finished_by = 1, "linear_solve"
             bound = job.accept(bound, float(np.abs(process.reward).max()), at_floor)
         else:
-            values, choice, bound = discounted(process, job) if gamma < 1 else total(process, job, mdp._pairs.states)
-            ahead = values
+            found = discounted(process, job) if gamma < 1 else total(process, job, mdp._pairs.states)
+            values, ahead, choice = found.values, found.values, found.choice
+            bound = job.accept(found.error_bound, np.abs(values[np.isfinite(values)]).max(), found.at_floor)
     q = functools.partial(_pair_values, mdp, gamma, chosen.name, ahead, values if average else None)
     value, bias = (checks.read_only(vector[:-1] + 0.0) for vector in (values, ahead))  # adding 0 makes -0 into 0
     acting = choice if policy is None else policy

@@ -1,4 +1,8 @@
-"""Other packages' solvers. Each builder takes a model and returns `{method: solve(tolerance) -> values}`."""
+"""Other packages' solvers. 
+
+Each builder takes a model and returns `{method: fresh}`, where `fresh()` is untimed and returns a
+`solve(tolerance) -> values` that knows nothing of earlier solves.
+"""
 
 from dataclasses import dataclass
 from functools import partial
@@ -38,11 +42,17 @@ class Plain:
         return np.logical_and.reduceat(idle, self.first_pair[:-1])
 
 
+def stateless(solve, *arguments):
+    return lambda: partial(solve, *arguments)
+
+
 def quantecon(model, gamma):
     from quantecon.markov import DiscreteDP
 
     if gamma == 1:
         return {}
+    for method in ("pi", "mpi", "vi"):  # compiles its numba functions
+        DiscreteDP(np.ones(1), sparse.csr_matrix([[1.0]]), 0.5, model.state[:1] * 0, model.action[:1] * 0).solve(method)
     forms = {"sparse": sparse.csr_matrix(model.transition)}
     if model.transition.nnz > 0.1 * np.prod(model.transition.shape):
         forms["dense"] = model.transition.toarray()
@@ -51,9 +61,9 @@ def quantecon(model, gamma):
         return problem.solve(method, epsilon=tolerance, max_iter=10**6, k=k).v
 
     problems = {form: DiscreteDP(model.reward, rows, gamma, model.state, model.action) for form, rows in forms.items()}
-    methods = {"vi": ("vi", 0), "pi": ("pi", 0), "mpi k=5": ("mpi", 5), "mpi k=20": ("mpi", 20)}
+    methods = {"mpi k=5": ("mpi", 5), "mpi k=20": ("mpi", 20), "pi": ("pi", 0), "vi": ("vi", 0)}
     return {
-        f"{name}, {form}": partial(solve, problem, *method)
+        f"{name}, {form}": stateless(solve, problem, *method)
         for form, problem in problems.items()
         for name, method in methods.items()
     }
@@ -72,20 +82,23 @@ def mdpsolver(model, gamma):
     def by_pair(entries):
         return by_state([row.tolist() for row in np.split(entries, model.transition.indptr[1:-1])])
 
-    problem = mdpsolver.model()
-    problem.mdp(
-        discount=gamma,
-        rewards=by_state(model.reward.tolist()),
-        tranMatProbs=by_pair(model.transition.data),
-        tranMatColumns=by_pair(model.transition.indices),
-    )
+    lists = {
+        "rewards": by_state(model.reward.tolist()),
+        "tranMatProbs": by_pair(model.transition.data),
+        "tranMatColumns": by_pair(model.transition.indices),
+    }
 
-    def solve(algorithm, update, tolerance):
+    def solve(problem, algorithm, update, tolerance):
         problem.solve(algorithm=algorithm, tolerance=tolerance, update=update)
         return np.array(problem.getValueVector())
 
-    pairs = [(algorithm, update) for algorithm in ("mpi", "vi", "pi") for update in ("standard", "gs")]
-    return {f"{algorithm}, {update}": partial(solve, algorithm, update) for algorithm, update in pairs}
+    def fresh(algorithm, update):  # a model that has been solved starts from its last answer
+        problem = mdpsolver.model()
+        problem.mdp(discount=gamma, **lists)
+        return partial(solve, problem, algorithm, update)
+
+    pairs = [("mpi", "standard"), ("mpi", "gs"), ("vi", "gs"), ("pi", "standard")]
+    return {f"{algorithm}, {update}": partial(fresh, algorithm, update) for algorithm, update in pairs}
 
 
 def _storm_model(model, transition, reward, ends):
@@ -134,9 +147,9 @@ def stormpy(model, gamma):
         rows = sparse.block_array([[gamma * model.transition, stop], [None, sparse.eye_array(1)]], format="csr")
         stopping = _storm_model(model, rows, np.append(reward, 0), [*ends, model.n_states])
         formula = f"R{aim}=? [Cdiscount={gamma}]"
-        solvers["discounted"] = partial(solve, plain, formula, MinMaxMethod.VALUE_ITERATION, sign)
+        solvers["discounted"] = stateless(solve, plain, formula, MinMaxMethod.VALUE_ITERATION, sign)
     for name in ("VALUE_ITERATION", "TOPOLOGICAL", "OPTIMISTIC_VALUE_ITERATION", "SOUND_VALUE_ITERATION", "POLICY_ITERATION"):
-        solvers[name.lower()] = partial(solve, stopping, f'R{aim}=? [F "end"]', getattr(MinMaxMethod, name), sign)
+        solvers[name.lower()] = stateless(solve, stopping, f'R{aim}=? [F "end"]', getattr(MinMaxMethod, name), sign)
     return solvers
 
 

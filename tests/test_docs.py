@@ -1,0 +1,52 @@
+"""Every example in the README and the manual runs, and prints what it shows."""
+
+import doctest
+import io
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from bench.__main__ import CASES
+from bench.__main__ import main as bench
+from tabrl.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def commands(program):
+    blocks = [block for page in PAGES for block in re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.S)]
+    lines = re.split(r"\n| && ", "".join(blocks))
+    return [line.removeprefix(program) for line in lines if line.startswith(program)]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_python_examples(page):
+    assert not re.search(r"```python\n(?!>>>)", page.read_text("utf-8")), "write examples with >>> so that they run"
+    assert not doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed
+
+
+@pytest.mark.parametrize("arguments", commands("tabrl "))
+def test_commands(arguments, capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
+    with pytest.raises(SystemExit) as caught:
+        main(shlex.split(arguments))
+    assert not caught.value.code
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+        headings = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text("utf-8"), re.M)
+        assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)]
+
+
+@pytest.mark.parametrize("arguments", commands("python -m bench"))
+def test_benchmarks_run_at_a_tiny_size(arguments, capsys, monkeypatch):
+    monkeypatch.setattr("bench.planning.PEERS", {})
+    monkeypatch.delitem(CASES, "solve-car-rental")  # it has only one size
+    bench([*shlex.split(arguments), "--scale", "0.0005", "--rounds", "1"])
+    assert "ratio" in capsys.readouterr().out

@@ -14,7 +14,8 @@ target_include_directories(_core PRIVATE csrc)
 if(MSVC)
   target_compile_options(_core PRIVATE /fp:precise /W3 $<$<BOOL:${TABRL_WERROR}>:/WX>)
 else()
-  target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
+  # Vectorising the short sums of scattered values makes them slower.
+  target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -fno-tree-vectorize -Wall -Wextra -Wshadow
                                        $<$<BOOL:${TABRL_WERROR}>:-Werror>)
 endif()
 

@@ -22,7 +22,9 @@ def padded(mdp):
     if (counts < len(slots)).any():
         rows = first[:-1, None] + np.minimum(slots, counts - 1)
         successor, probability, reward = successor[rows], probability[rows] * (slots < counts), reward[rows]
-    successor, probability, reward = (a.reshape(mdp.n_states, mdp.n_actions, -1) for a in (successor, probability, reward))
+    successor, probability, reward = (
+        a.reshape(mdp.n_states, mdp.n_actions, -1) for a in (successor, probability, reward)
+    )
     starts = np.flatnonzero(mdp.start).astype(np.int32)
     return successor % end, probability.cumsum(axis=2), reward, successor == end, starts, mdp.time_limit or 0
 
@@ -77,7 +79,9 @@ def in_cache(name, settings):
         ]
     if name != "random":
         few = steps // 50 + 1
-        contenders.append(Contender(f"Python over env.step, {few:,} steps", partial(gymnasium_loop, name, few), few, gap))
+        contenders.append(
+            Contender(f"Python over env.step, {few:,} steps", partial(gymnasium_loop, name, few), few, gap)
+        )
     race(f"{name}, {mdp}: a step, of {steps:,} a run", contenders, settings.rounds, "optimality gap")
 
 

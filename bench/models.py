@@ -12,7 +12,9 @@ def columns_of(mdp):
     first, successor, probability, reward, end = mdp._transitions
     pair, next_state = np.repeat(np.arange(len(first) - 1), np.diff(first)), successor.copy()
     next_state[successor == end] = mdp._dynamics.final_states
-    return dict(zip(NAMES, (mdp._pairs.state[pair], mdp._pairs.action[pair], next_state, probability, reward), strict=True))
+    return dict(
+        zip(NAMES, (mdp._pairs.state[pair], mdp._pairs.action[pair], next_state, probability, reward), strict=True)
+    )
 
 
 def renumbered(columns):

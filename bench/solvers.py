@@ -1,4 +1,4 @@
-"""Other packages' solvers. 
+"""Other packages' solvers.
 
 Each builder takes a model and returns `{method: fresh}`, where `fresh()` is untimed and returns a
 `solve(tolerance) -> values` that knows nothing of earlier solves.
@@ -108,7 +108,7 @@ def _storm_model(model, transition, reward, ends):
         rows=0, columns=0, entries=0, force_dimensions=False, has_custom_row_grouping=True, row_groups=0
     )
     transition = transition.sorted_indices()
-    first, columns, chances = transition.indptr.tolist(), transition.indices.tolist(), transition.data.tolist()
+    first, columns, chances = (transition.indptr.tolist(), transition.indices.tolist(), transition.data.tolist())
     groups = set(model.first_pair.tolist())
     for row in range(transition.shape[0]):
         if row in groups:
@@ -121,7 +121,9 @@ def _storm_model(model, transition, reward, ends):
         for state in states:
             labels.add_label_to_state(name, int(state))
     rewards = {"": models.SparseRewardModel(optional_state_action_reward_vector=reward.tolist())}
-    parts = models.SparseModelComponents(transition_matrix=builder.build(), state_labeling=labels, reward_models=rewards)
+    parts = models.SparseModelComponents(
+        transition_matrix=builder.build(), state_labeling=labels, reward_models=rewards
+    )
     return models.SparseMdp(parts)
 
 
@@ -148,7 +150,13 @@ def stormpy(model, gamma):
         stopping = _storm_model(model, rows, np.append(reward, 0), [*ends, model.n_states])
         formula = f"R{aim}=? [Cdiscount={gamma}]"
         solvers["discounted"] = stateless(solve, plain, formula, MinMaxMethod.VALUE_ITERATION, sign)
-    for name in ("VALUE_ITERATION", "TOPOLOGICAL", "OPTIMISTIC_VALUE_ITERATION", "SOUND_VALUE_ITERATION", "POLICY_ITERATION"):
+    for name in (
+        "VALUE_ITERATION",
+        "TOPOLOGICAL",
+        "OPTIMISTIC_VALUE_ITERATION",
+        "SOUND_VALUE_ITERATION",
+        "POLICY_ITERATION",
+    ):
         solvers[name.lower()] = stateless(solve, stopping, f'R{aim}=? [F "end"]', getattr(MinMaxMethod, name), sign)
     return solvers
 

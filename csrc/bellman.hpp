@@ -44,6 +44,10 @@ TABRL_INLINE Changes sweep_shaped(const Backups& model, Segments rows, Segments 
     Int chosen = count ? begin : -1;
     for (Int pair = begin; pair < begin + count; ++pair) {
       const auto [at, terms] = span(outcomes, pair);
+      if (terms >= 4) {  // the processor's own prefetching falls behind while it waits for scattered values
+        prefetch(model.probability + at + 512);
+        prefetch(model.successor + at + 512);
+      }
       const double future = expectation(model.successor + at, model.probability + at, terms, values);
       const double q = model.reward[pair] + model.gamma * future;
       chosen ^= (chosen ^ pair) & -Int(q > best);  // a mask, because a branch would be a coin toss
@@ -57,22 +61,23 @@ TABRL_INLINE Changes sweep_shaped(const Backups& model, Segments rows, Segments 
   return {low, high, size};
 }
 
+TABRL_INLINE Changes sweep_width(const Backups& model, Int width, const double* values, const double* old,
+                                 double* fresh, Int* choice, Int first, Int last) {
+  const Segments single{model.rows.first, 1}, outcomes{model.outcomes.first, width};
+  if (model.rows.width == 1) return sweep_shaped(model, single, outcomes, values, old, fresh, choice, first, last);
+  return sweep_shaped(model, model.rows, outcomes, values, old, fresh, choice, first, last);
+}
+
 // fresh(s) = max over a of reward + gamma * E values(s'). With one array for all three it is Gauss-Seidel.
 // `choice` gets each state's first best pair, unless each has only one.
 inline Changes sweep(Backups model, const double* values, const double* old, double* fresh, Int* choice, Int first,
                      Int last) {
-  // Constant widths let the compiler unroll the short loops that policies and grids have.
-  const Segments single{model.rows.first, 1}, three{model.outcomes.first, 3};
-  if (model.rows.width == 1 && model.outcomes.width == 3) {
-    return sweep_shaped(model, single, three, values, old, fresh, choice, first, last);
-  }
-  if (model.rows.width == 1) {
-    return sweep_shaped(model, single, model.outcomes, values, old, fresh, choice, first, last);
-  }
-  if (model.outcomes.width == 3) {
-    return sweep_shaped(model, model.rows, three, values, old, fresh, choice, first, last);
-  }
-  return sweep_shaped(model, model.rows, model.outcomes, values, old, fresh, choice, first, last);
+  const Int width = model.outcomes.width;  // as a constant, it lets the compiler unroll a short sum
+  if (width == 1) return sweep_width(model, 1, values, old, fresh, choice, first, last);
+  if (width == 3) return sweep_width(model, 3, values, old, fresh, choice, first, last);
+  if (width == 4) return sweep_width(model, 4, values, old, fresh, choice, first, last);
+  if (width == 8) return sweep_width(model, 8, values, old, fresh, choice, first, last);
+  return sweep_width(model, width, values, old, fresh, choice, first, last);
 }
 
 constexpr Int KEEP = -2;  // in place of a pair: leaves what the target holds

@@ -21,8 +21,7 @@ TABRL_INLINE double rate_in(const Explorer& explorer, double clocked, const Int*
 }
 
 // Relative to the best value, so that nothing overflows and a temperature of 0 is greedy.
-TABRL_INLINE double softmax_weights(const double* row, Int count, double best, double temperature,
-                                    double* weights) {
+TABRL_INLINE double softmax_weights(const double* row, Int count, double best, double temperature, double* weights) {
   const double coldness = 1.0 / larger(temperature, 1e-300);
   double total = 0.0;
   for (Int k = 0; k < count; ++k) {

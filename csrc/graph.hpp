@@ -6,8 +6,8 @@
 namespace tabrl {
 
 struct Arrivals {
-  const Int* first;  // for each state, and for termination
-  const Int* pair;   // that can lead there
+  const Int* first;           // for each state, and for termination
+  const Int* pair;            // that can lead there
   const std::int32_t* state;  // of each pair
 };
 
@@ -15,6 +15,11 @@ struct Arrivals {
 // reached gets its distance and a pair that can bring it nearer. Returns the length of the queue.
 inline Int attract(Arrivals arrivals, const bool* allowed, Int* distance, Int* via, Int* queue, Int tail) {
   for (Int head = 0; head < tail; ++head) {
+    if (head + 16 < tail) prefetch(arrivals.first + queue[head + 16]);
+    if (head + 8 < tail) {
+      prefetch(arrivals.pair + arrivals.first[queue[head + 8]]);
+      prefetch(arrivals.pair + arrivals.first[queue[head + 8] + 1]);
+    }
     const Int target = queue[head];
     for (Int k = arrivals.first[target]; k < arrivals.first[target + 1]; ++k) {
       const Int pair = arrivals.pair[k], state = arrivals.state[pair];

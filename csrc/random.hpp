@@ -29,8 +29,6 @@ TABRL_INLINE void seed_stream(Random& random, Bits seed, Int run, Int actor) {
 // multiplicative hash of both, equidistributed against either, picks among actions.
 TABRL_INLINE double uniform(Bits bits) { return double(Int(bits >> 32)) * 0x1p-32; }
 TABRL_INLINE Bits low_half(Bits bits) { return bits & 0xFFFFFFFF; }
-TABRL_INLINE Int below(Bits bits, Int count) {
-  return Int((((bits * 0x9E3779B97F4A7C15) >> 32) * Bits(count)) >> 32);
-}
+TABRL_INLINE Int below(Bits bits, Int count) { return Int((((bits * 0x9E3779B97F4A7C15) >> 32) * Bits(count)) >> 32); }
 
 }  // namespace tabrl

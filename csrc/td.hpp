@@ -52,8 +52,7 @@ struct Work {
   double* weights;
 };
 
-TABRL_INLINE Work work_of(const Model& model, const Rule& rule, const Table& tables, const Runs& runs,
-                          Int run) {
+TABRL_INLINE Work work_of(const Model& model, const Rule& rule, const Table& tables, const Runs& runs, Int run) {
   const Curves& all = runs.curves;
   return {model, rule, table_of(tables, run), Curves{all.bins + run * all.n_bins, all.n_bins, all.clock},
           runs.weights + run * runs.n_weights};

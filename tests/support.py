@@ -41,7 +41,9 @@ def random_rows(seed, n_states, n_actions, n_outcomes, ending, rewards, ragged=T
             reward = rng.choice(rewards)
             for weight in weights:
                 paid = reward if rng.random() < 0.8 else rng.choice(rewards)
-                rows.append((state, action, weight / weights.sum(), rng.integers(n_states), paid, rng.random() < ending))
+                rows.append(
+                    (state, action, weight / weights.sum(), rng.integers(n_states), paid, rng.random() < ending)
+                )
     return rows
 
 

@@ -14,7 +14,7 @@ LAKE = gym("FrozenLake-v1")
 
 
 def test_runs_add_a_leading_axis_to_every_result():
-    one, one_of_many = tr.train(LAKE, LEARNER, steps=100, seed=0), tr.train(LAKE, LEARNER, steps=100, runs=1, seed=0)
+    one, one_of_many = (tr.train(LAKE, LEARNER, steps=100, seed=0), tr.train(LAKE, LEARNER, steps=100, runs=1, seed=0))
     for name in ("q", "value", "visits", "policy", "table", "steps", "episodes", "optimality_gap", "diverged"):
         assert np.asarray(getattr(one_of_many, name)).tolist() == [np.asarray(getattr(one, name)).tolist()]
     assert one.visits.sum() == one.steps == 100

@@ -56,7 +56,9 @@ def every_chain(mdp):
     transitions, rewards = mdp.to_arrays()
     states = np.arange(len(rewards))
     live = np.append(~mdp.terminal, False)
-    for actions in itertools.product(*(np.flatnonzero(np.isfinite(rewards[s]))[: None if live[s] else 1] for s in states)):
+    for actions in itertools.product(
+        *(np.flatnonzero(np.isfinite(rewards[s]))[: None if live[s] else 1] for s in states)
+    ):
         yield Chain(transitions[states, actions], rewards[states, actions])
 
 

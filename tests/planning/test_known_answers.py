@@ -69,8 +69,7 @@ def test_the_constant_is_restored_after_stopping_on_the_span(method):
 @EVERY_METHOD
 @pytest.mark.parametrize("names", ["ab", "ba"])
 @pytest.mark.parametrize(
-    ("stay", "leave", "value", "exits"),
-    [(-1, -2, -2, True), (0, 1, 1, True), (0, -1, 0, False), (-1e-3, -1, -1, True)],
+    ("stay", "leave", "value", "exits"), [(-1, -2, -2, True), (0, 1, 1, True), (0, -1, 0, False), (-1e-3, -1, -1, True)]
 )
 def test_stay_or_exit(stay, leave, value, exits, names, method):
     best = tr.solve(model((0, names[0], 1, 0, stay), (0, names[1], 1, 1, leave)), gamma=1, method=method)

@@ -57,7 +57,11 @@ def backup(mdp, values, gamma):
         (lambda: random_model(1e-3), 1, None),
         (lambda: grid(150, slip=0.2), 0.999, "gauss_seidel"),
         (lambda: grid(100, slip=0.2, step_reward=-1), 1, "gauss_seidel"),
-        (lambda: walk(N, [0.3, 0.6], lambda after, action: -after / N - 0.1 * (action == 0), shuffle=True), 0.999, None),
+        (
+            lambda: walk(N, [0.3, 0.6], lambda after, action: -after / N - 0.1 * (action == 0), shuffle=True),
+            0.999,
+            None,
+        ),
         (lambda: walk(20_000, [0.0, 0.7], lambda after, action: after == 20_000), 0.9999, None),
     ],
 )

@@ -27,9 +27,7 @@ RANDOM = record(a="u8", b="u8", c="u8", counter="u8")
 OUTCOME = record(reward="f8", next_state="i4", cut="u4")
 LEADER = record(value="f8", rest="f8", best="i4", ties="i4")
 BIN = record(total="f8", count="i8")
-LANE = record(
-    random=RANDOM, bits="u8", state="i8", pair="i8", next_state="i8", reward="f8", age="i8", total="f8"
-)
+LANE = record(random=RANDOM, bits="u8", state="i8", pair="i8", next_state="i8", reward="f8", age="i8", total="f8")
 TALLY = record(
     steps="i8",
     episodes="i8",

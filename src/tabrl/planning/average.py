@@ -34,7 +34,7 @@ def _improved(process: Process, choice: Ints, gains: Gains) -> Ints:
     if not (better := best > gain[:-1] + margin).any():
         q = process.pair_values(bias)
         best, greedy = process.best_pairs(np.where(ahead >= gain[process.state] - margin, q, -np.inf))
-        better = (choice >= 0) & (best > q[choice] + error + process.rounding(np.abs(bias[:-1]) + np.abs(best)))  # type: ignore[arg-type]
+        better = (choice >= 0) & (best > q[choice] + error + process.rounding(np.abs(bias[:-1]) + np.abs(best)))
     return np.where(better, greedy, choice)
 
 
@@ -81,7 +81,7 @@ def _ceiling(process: Process, loops: Components, relative: Floats) -> Floats:
     q = process.pair_values(relative)[loops.inside]
     size = np.abs(q) + np.abs(relative[state]) + process.expected(np.abs(relative))[loops.inside]
     by_label = np.full(process.n_states + 1, -np.inf)
-    np.maximum.at(by_label, loops.label[state], q - relative[state] + process.rounding(size))  # type: ignore[arg-type]
+    np.maximum.at(by_label, loops.label[state], q - relative[state] + process.rounding(size))
     return np.where(loops.label >= 0, by_label[loops.label], np.nan)
 
 

@@ -142,6 +142,8 @@ def endless_state(mdp: MDP) -> Label | None:
     endless = (graph.attract([graph.end], graph.every_pair()).distance[:-1] < 0) & ~mdp.terminal
     if endless.any():
         matrix = graph.process.matrix()
-        steps = type(matrix)((matrix.data, matrix.indices, matrix.indptr[np.append(mdp._pairs.first, -1)]), (graph.end + 1,) * 2)
+        steps = type(matrix)(
+            (matrix.data, matrix.indices, matrix.indptr[np.append(mdp._pairs.first, -1)]), (graph.end + 1,) * 2
+        )
         endless &= np.isfinite(dijkstra(steps, indices=np.flatnonzero(mdp.start), min_only=True))[:-1]
     return mdp._pairs.states[endless.argmax()] if endless.any() else None

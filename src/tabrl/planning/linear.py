@@ -12,7 +12,7 @@ from ..problems.means import EPS
 
 MAX_SEPARATOR = 4000  # sparse LU costs about the cube of this, and fills in hopelessly on random models
 
-Solve = Callable[[Floats, bool], Floats]
+Solve = Callable[[Floats, bool], Any]
 
 
 def patiently(call: Callable[[], Any]) -> Any:
@@ -70,7 +70,7 @@ class Linear:
         row, column, value, n = self._entries
         return csr_array((value, (row, column)), (n, n))
 
-    def _guess(self, b: Floats, transposed: bool, accuracy: float) -> Floats:
+    def _guess(self, b: Floats, transposed: bool, accuracy: float) -> Any:
         from scipy.sparse.linalg import bicgstab, gcrotmk, splu
 
         if self._factors:
@@ -81,8 +81,7 @@ class Linear:
             if np.linalg.norm(matrix @ x - b) <= 1e-3 * np.linalg.norm(b):
                 return x
         if self._separator > MAX_SEPARATOR and matrix.nnz > 3 * len(b):
-            x = gcrotmk(matrix, b, rtol=accuracy, maxiter=200)[0]
-            return x
+            return gcrotmk(matrix, b, rtol=accuracy, maxiter=200)[0]
         self._direct = True
         try:
             lu = patiently(lambda: splu(self.matrix.tocsc()))
@@ -97,7 +96,7 @@ class Linear:
         if not scale:
             return b.copy()
         with np.errstate(all="ignore"):
-            x = scale * self._guess(b / scale, transposed, 1e-6)
+            x: Floats = scale * self._guess(b / scale, transposed, 1e-6)
         return x if np.isfinite(x).all() else np.zeros_like(b)
 
     def solve(self, b: Floats, transposed: bool = False) -> Floats:
@@ -129,7 +128,7 @@ def _narrowed(entries: Entries) -> tuple[Ints, int]:
     hub = np.bincount(row, minlength=n) + np.bincount(column, minlength=n) > 20 * n**0.5
     plain = ~(hub[row] | hub[column]) if hub.sum() < 100 else slice(None)
     row, column = row[plain], column[plain]
-    order: Ints = reverse_cuthill_mckee(csr_array((np.ones(len(row), bool), (row, column)), (n, n)))
+    order: Any = reverse_cuthill_mckee(csr_array((np.ones(len(row), bool), (row, column)), (n, n)))
     position = _positions(order)
     return order, int(np.abs(position[row] - position[column]).max(initial=0))
 
@@ -154,7 +153,7 @@ def _banded(entries: Entries, order: Ints | None) -> Solve | None:
     else:
         *factors, _ = lapack.dgbtrf(band, below, above, overwrite_ab=True)
 
-    def solve(b: Floats, transposed: bool) -> Floats:
+    def solve(b: Floats, transposed: bool) -> Any:
         b = b if order is None else b[order]
         if tridiagonal:
             x: Floats = lapack.dgttrs(*factors, b, trans="T" if transposed else "N")[0]

@@ -1,4 +1,4 @@
-"""Ways to the fixed point. Each leaves its iteration checked, and done unless it stalled or gave up.
+"""Ways to the fixed point. Each leaves its iteration done, unless it stalled or gave up.
 
 A `patient` method is one that the user named. The others give up when another would do better.
 """
@@ -18,6 +18,7 @@ from .outward import gauss_seidel
 from .process import Chains, Process
 
 MEMORY = 5  # of Anderson's method
+SLOW = 0.85  # the factor by which a sweep shrinks the error, above which the model is not well mixed
 SMALL_SWEEP = 2**18  # outcomes; below this, copying out a policy saves less than extrapolating
 
 
@@ -54,9 +55,12 @@ def modified_policy_iteration(it: Iteration, patient: bool) -> None:
     chains = Chains(it.process)
     if it.start is None:  # the backup of zeros needs no outcomes
         it.values[:-1], greedy = it.process.best_pairs(it.process.reward)
-        for _ in range(2):
-            chains.of(greedy).back_up(it.values, it.fresh)
+        spans = []
+        for _ in range(4):
+            spans.append(it.measure(chains.of(greedy).back_up(it.values, it.fresh)))
             it.step()
+        if not patient and spans[-1] > spans[0] * SLOW**3:
+            return
     for rounds in itertools.count():
         before = it.residual
         if it.check() or it.stalled:
@@ -68,7 +72,7 @@ def modified_policy_iteration(it: Iteration, patient: bool) -> None:
         for sweeps in range(1, 100):
             residual = it.measure(chain.back_up(it.values, it.fresh))
             it.values, it.fresh = it.fresh, it.values
-            slow = sweeps >= 4 and residual > it.residual * 0.85**sweeps
+            slow = sweeps >= 4 and residual > it.residual * SLOW**sweeps
             if not patient and (slow or rounds > 30):
                 return
             if residual <= wanted or (slow and sweeps >= 20):

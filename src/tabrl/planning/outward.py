@@ -68,14 +68,14 @@ def gauss_seidel(it: Iteration, patient: bool) -> None:
     order, depth = _order(process, pessimistic)
     if depth < SHALLOW and not patient:
         return
-    budget = 2 if len(order) < NARROW * depth else 20 + depth // 2
+    budget = 1 if len(order) < NARROW * depth else 20 + depth // 2
     ordered = _reordered(process, order)
     values, choice = np.append((pessimistic if it.start is None else it.start)[order], 0), ordered.no_choice()
-    chains = Chains(ordered)
+    chains, unsettled = Chains(ordered), 0  # the states nearest the goal settle first, and are then skipped
     it.restart(process.zeros())
     for rounds in itertools.count(1):
         before = values.copy()
-        changes = ordered.sweep_in_place(values, choice)
+        changes = ordered.sweep_in_place(values, choice, unsettled)
         it.note(changes)
         # In place, a constant error does not stay constant, so the span says nothing.
         it.residual = max(changes.high, -changes.low)
@@ -83,7 +83,7 @@ def gauss_seidel(it: Iteration, patient: bool) -> None:
         if not (patient or leaving or it.done):
             chain = chains.of(choice)
             leaving = rounds in (4, 16, 64) and not _drifts(chain)
-            unsettled = int((np.abs(values - before) > it.target / 8).argmax())
+            unsettled = max(int((np.abs(values - before) > it.target / 8).argmax()) - 2 * len(order) // (depth + 1), 0)
             for _ in range(POLICY_SWEEPS):
                 chain.sweep_in_place(values, first=unsettled)
         if leaving or it.done:
@@ -91,3 +91,4 @@ def gauss_seidel(it: Iteration, patient: bool) -> None:
             it.centred(it.values)
             if it.check() or leaving:
                 return
+            unsettled = 0

@@ -88,7 +88,7 @@ class Process:
         """Room for a pair for each state. Where each has only one, sweeps leave this as it is."""
         return np.arange(self.n_states)
 
-    def rounding(self, size: float) -> float:
+    def rounding(self, size: Any) -> Any:
         """The most that rounding can move a backup, where the values read and written are within `size`.
 
         A reward matters only if its pair is about the best, and then it is within twice that.
@@ -127,7 +127,7 @@ class Process:
         self.spread(self.kernels.sweep, *arguments, count=len(q), outcomes=len(self.model.successor))
         return q
 
-    def expected(self, values: Floats) -> Floats:
+    def expected(self, values: Floats | Ints) -> Floats:
         """E values(s'), for each pair."""
         return self.but(reward=np.zeros(len(self.reward)), gamma=1.0).pair_values(values.astype(float, copy=False))
 
@@ -135,7 +135,9 @@ class Process:
         """Each state's highest score, and its first pair with that score."""
         best, choice = self.zeros(), self.no_choice()
         # Any outcomes will do, since the discount is 0, and these cost nothing to make.
-        model = self.model._replace(outcomes=SINGLE, successor=np.zeros(len(scores), np.int32), reward=scores, gamma=0.0)
+        model = self.model._replace(
+            outcomes=SINGLE, successor=np.zeros(len(scores), np.int32), reward=scores, gamma=0.0
+        )
         arguments = model, np.zeros(1), best, best, choice
         self.spread(self.kernels.sweep, *arguments, count=self.n_states, outcomes=len(scores))
         return best[:-1], choice
@@ -194,7 +196,9 @@ class Chains:
         else:
             changed = np.where(choice == self._held, KEEP, choice)
             arguments = process.model, changed, chain.model
-            process.spread(process.kernels.copy_pairs, *arguments, count=len(choice), outcomes=len(chain.model.successor))
+            process.spread(
+                process.kernels.copy_pairs, *arguments, count=len(choice), outcomes=len(chain.model.successor)
+            )
         self._held = choice.copy()
         return chain
 

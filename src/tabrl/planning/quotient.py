@@ -69,4 +69,6 @@ class Quotient:
     def solve(self, job: Job, may_loop: bool) -> Certified:
         """By the original states. Each has its component's pair, which is -1 to stay."""
         values, choice, bound, at_floor = best_ending(Graph(self.process), job, may_loop or self._trapped)
-        return Certified(values[self.node], np.where(choice < 0, -1, self.pairs[choice])[self.node[:-1]], bound, at_floor)
+        return Certified(
+            values[self.node], np.where(choice < 0, -1, self.pairs[choice])[self.node[:-1]], bound, at_floor
+        )

@@ -53,4 +53,6 @@ class Solution:
         return Policy(self.problem._pairs, self._policy, self._scores if self._policy.ndim == 1 else None)
 
     def __repr__(self) -> str:
-        return f"Solution(start_value={self.start_value:.9g}, error_bound={self.error_bound:.2g}, method={self.method!r})"
+        return (
+            f"Solution(start_value={self.start_value:.9g}, error_bound={self.error_bound:.2g}, method={self.method!r})"
+        )

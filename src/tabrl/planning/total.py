@@ -50,7 +50,9 @@ def _collapsed(process: Process, job: Job, states: Labels) -> Certified:
 
     stay = np.where(rests.label >= 0, -potential[:-1], np.nan)
     quotient = Quotient(shaped, free, stay)
-    values, exits, bound, at_floor = _unshaped(quotient.solve(job, may_loop=bool((loops.inside & ~free.inside).any())), potential)
+    values, exits, bound, at_floor = _unshaped(
+        quotient.solve(job, may_loop=bool((loops.inside & ~free.inside).any())), potential
+    )
     swinging = np.isin(free.label, free.label[state[free.inside & (process.reward != 0)]])
     if (unclear := swinging & (values[:-1] < -bound - noise)).any():
         raise ValueError(
@@ -74,7 +76,7 @@ def _plateaus(process: Process, values: Floats, height: float) -> Components:
     """The sets of states joined by moves that pay nothing and change the value by less than `height`."""
     from scipy.sparse import csr_array
 
-    counts, first, successor = np.diff(process.first_outcome), process.first_outcome[:-1], process.model.successor
+    counts, first, successor = (np.diff(process.first_outcome), process.first_outcome[:-1], process.model.successor)
     source, unused = np.repeat(process.state, counts), process.model.probability == 0
     level = unused | (np.isclose(values[source], values[successor], 0, height) & (successor < process.n_states))
     flat = np.logical_and.reduceat(level, first) & (process.reward == 0)

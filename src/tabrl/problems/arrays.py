@@ -81,7 +81,7 @@ def columns_of_arrays(transitions: Any, rewards: Any, layout: str | None, legal:
     if not allowed.any():
         raise ValueError("legal and terminal leave no action in any state")
     size = sum(matrix.nnz if _is_sparse(matrix) else np.count_nonzero(matrix) for matrix in matrices)
-    checks.afford(f"a model of {size:,} outcomes", 100 * size)
+    checks.afford(f"a model of {size:,} outcomes", 100 * int(size))
 
     parts = []
     for action, matrix in enumerate(matrices):

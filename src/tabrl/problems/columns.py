@@ -24,7 +24,9 @@ def gather(columns: dict[str, Any], n_states: int | None, n_actions: int | None)
     labelled = {name: as_column(name, columns[name]) for name in ("state", "action", "next_state")}
     rows = len(labelled["state"])
     numeric = {name: checks.numeric(name, columns[name]) for name in ("probability", "reward")}
-    numeric["terminated"] = checks.flags("terminated", False if columns["terminated"] is None else columns["terminated"])
+    numeric["terminated"] = checks.flags(
+        "terminated", False if columns["terminated"] is None else columns["terminated"]
+    )
     for name, column in (labelled | numeric).items():
         if column.shape not in ((rows,), ()):
             raise ValueError(f"{name} is shaped {column.shape}, but state has {rows} rows")
@@ -46,7 +48,7 @@ def gather(columns: dict[str, Any], n_states: int | None, n_actions: int | None)
     successor = arranged(next_state, np.int32)
     ends = arranged(numeric["terminated"], bool)
     probability, reward = arranged(numeric["probability"], float), arranged(numeric["reward"], float)
-    del order
+    order = None  # frees it
     _check_and_normalise(pairs, first, probability, reward)
     if not probability.all():
         possible = probability > 0
@@ -78,7 +80,7 @@ def _group(
 ) -> tuple[Pairs, Ints, Ints | None]:
     """The pairs, where each one's rows begin, and the order that sorts the rows, if they need one."""
     cells = len(states) * len(actions)
-    key = state.astype(np.int32 if cells < 2**31 else np.int64)
+    key: NDArray[Any] = state.astype(np.int32 if cells < 2**31 else np.int64)
     key *= len(actions)
     np.add(key, action, out=key, casting="unsafe")
     order = None

@@ -60,7 +60,9 @@ def grid_world(
             down, right = list(MOVES.values())[(turn + swerve) % 4]
             free = open_cells[row + down + 1, column + right + 1]
             to = row + down * free, column + right * free
-            parts.append((cells[row, column], np.full(len(row), action), cells[to], np.full(len(row), chance), paid[to]))
+            parts.append(
+                (cells[row, column], np.full(len(row), action), cells[to], np.full(len(row), chance), paid[to])
+            )
     state, chosen, next_state, probability, reward = map(np.concatenate, zip(*parts, strict=True))
     starts = cells[marks == "S"]
     return MDP.from_transitions(

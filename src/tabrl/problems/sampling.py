@@ -1,5 +1,6 @@
 """The tables from which kernels sample a model."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,10 @@ BLOCK = 2**20  # outcomes for one call
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> Records:
     """Zeros that begin on a cache line, so that a row of 64 bytes is one miss and not two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     room = np.zeros(size + 64, np.uint8)
     skip = -room.ctypes.data % 64
-    return room[skip : skip + size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, room, skip)
 
 
 def _alias_table(exact: Transitions, kernels: Kernels, crew: Crew) -> tuple[Segments, Records]:

@@ -56,7 +56,7 @@ def columns_of_env(env: Any, options: dict[str, Any]) -> dict[str, Any]:
     if getattr(core, "fickle_passenger", False):
         raise ValueError(f"with fickle_passenger=True, P does not describe {name}; {LIVE}")
     for parent in type(core).__mro__:
-        if parent.__module__.startswith("gymnasium.envs.") and type(core).step is not parent.step:
+        if parent.__module__.startswith("gymnasium.envs.") and type(core).step is not getattr(parent, "step", None):
             raise ValueError(f"{name} replaces the step of {parent.__name__}, so P may not describe it; {LIVE}")
     if not hasattr(core, "initial_state_distrib"):
         raise ValueError(f"{name} has no initial_state_distrib to say where episodes start")

@@ -88,7 +88,7 @@ class DenseTable:
         sizes = self._single().shape
         state, *action = map(checks.positions, self._axes, indices, sizes)
         cells = state.astype(np.int64, copy=False)
-        return _together(np.add, states=cells * sizes[1], actions=action[0]) if action else cells  # type: ignore[no-any-return]
+        return _together(np.add, states=cells * sizes[1], actions=action[0]) if action else cells
 
     def _update(self, cells: Ints, targets: ArrayLike, alpha: ArrayLike) -> None:
         values = self._writable().reshape(-1)

@@ -51,6 +51,9 @@ def sweep_shaped(
         chosen = begin if count else -1
         for pair in range(begin, begin + count):
             at, terms = span(outcomes, pair)
+            if terms >= 4:
+                prefetch(model.probability[at + 512 :])
+                prefetch(model.successor[at + 512 :])
             future = expectation(model.successor[at:], model.probability[at:], terms, values)
             q = model.reward[pair] + model.gamma * future
             chosen = select(q > best, pair, chosen)
@@ -63,17 +66,29 @@ def sweep_shaped(
     return low, high, size
 
 
+@inline
+def sweep_width(
+    model: Backups, width: int, values: Floats, old: Floats, fresh: Floats, choice: Ints, first: int, last: int
+) -> Changes:
+    single, outcomes = Segments(model.rows.first, Int(1)), Segments(model.outcomes.first, width)
+    if model.rows.width == 1:
+        return sweep_shaped(model, single, outcomes, values, old, fresh, choice, first, last)
+    return sweep_shaped(model, model.rows, outcomes, values, old, fresh, choice, first, last)
+
+
 @kernel
 def sweep(model: Backups, values: Floats, old: Floats, fresh: Floats, choice: Ints, first: int, last: int) -> Changes:
     model, values, old, fresh, choice = raw((model, values, old, fresh, choice))
-    single, three = Segments(model.rows.first, Int(1)), Segments(model.outcomes.first, Int(3))
-    if model.rows.width == 1 and model.outcomes.width == 3:
-        return sweep_shaped(model, single, three, values, old, fresh, choice, first, last)
-    if model.rows.width == 1:
-        return sweep_shaped(model, single, model.outcomes, values, old, fresh, choice, first, last)
-    if model.outcomes.width == 3:
-        return sweep_shaped(model, model.rows, three, values, old, fresh, choice, first, last)
-    return sweep_shaped(model, model.rows, model.outcomes, values, old, fresh, choice, first, last)
+    width = model.outcomes.width
+    if width == 1:
+        return sweep_width(model, Int(1), values, old, fresh, choice, first, last)
+    if width == 3:
+        return sweep_width(model, Int(3), values, old, fresh, choice, first, last)
+    if width == 4:
+        return sweep_width(model, Int(4), values, old, fresh, choice, first, last)
+    if width == 8:
+        return sweep_width(model, Int(8), values, old, fresh, choice, first, last)
+    return sweep_width(model, width, values, old, fresh, choice, first, last)
 
 
 @kernel

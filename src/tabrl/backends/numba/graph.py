@@ -2,7 +2,7 @@
 
 from ..structures import Arrivals, Flags, Ints
 from .platform import kernel
-from .pointers import raw
+from .pointers import prefetch, raw
 
 
 @kernel
@@ -10,6 +10,11 @@ def attract(arrivals: Arrivals, allowed: Flags, distance: Ints, via: Ints, queue
     arrivals, allowed, distance, via, queue = raw((arrivals, allowed, distance, via, queue))
     head = 0
     while head < tail:
+        if head + 16 < tail:
+            prefetch(arrivals.first[queue[head + 16] :])
+        if head + 8 < tail:
+            prefetch(arrivals.pair[arrivals.first[queue[head + 8]] :])
+            prefetch(arrivals.pair[arrivals.first[queue[head + 8] + 1] :])
         target = queue[head]
         head += 1
         for k in range(arrivals.first[target], arrivals.first[target + 1]):

@@ -6,11 +6,20 @@
 
 namespace tabrl {
 
-enum Exploration : Int { EPSILON_GREEDY, BOLTZMANN };
+// FOLLOW is PROPORTIONAL over a given policy's chances, in place of the values.
+enum Exploration : Int { EPSILON_GREEDY, BOLTZMANN, PROPORTIONAL, FOLLOW };
 
 struct Explorer {
   Int kind;
   Schedule rate;  // epsilon, or the temperature
+};
+
+// What there is to choose from in one state.
+struct Row {
+  const double* values;
+  Int begin, length;  // its pairs
+  Leader leader;
+  double rate;
 };
 
 TABRL_INLINE double rate_in(const Explorer& explorer, double clocked, const Int* visits, Int count) {
@@ -20,13 +29,21 @@ TABRL_INLINE double rate_in(const Explorer& explorer, double clocked, const Int*
   return after_visits(explorer.rate, total);
 }
 
-// Relative to the best value, so that nothing overflows and a temperature of 0 is greedy.
-TABRL_INLINE double softmax_weights(const double* row, Int count, double best, double temperature, double* weights) {
-  const double coldness = 1.0 / larger(temperature, 1e-300);
+// Returns the sum of the weights, which is never 0.
+TABRL_INLINE double weigh(Int kind, const Row& row, double* weights) {
   double total = 0.0;
-  for (Int k = 0; k < count; ++k) {
-    weights[k] = std::exp(larger((row[k] - best) * coldness, -500.0));
-    total += weights[k];
+  if (kind == BOLTZMANN) {
+    // Relative to the best value, so that nothing overflows and a temperature of 0 is greedy.
+    const double coldness = 1.0 / larger(row.rate, 1e-300);
+    for (Int k = 0; k < row.length; ++k) {
+      weights[k] = std::exp(larger((row.values[k] - row.leader.value) * coldness, -500.0));
+      total += weights[k];
+    }
+  } else {
+    for (Int k = 0; k < row.length; ++k) {
+      weights[k] = larger(row.values[k], 1e-200);  // strengths that have all died away are equal
+      total += weights[k];
+    }
   }
   return total;
 }
@@ -42,34 +59,21 @@ TABRL_INLINE Int pick_weighted(const double* weights, Int count, double total, B
   return position;
 }
 
-// Returns the chosen pair. `weights` is room for one row.
-TABRL_INLINE Int choose(const Explorer& explorer, double clocked, const Table& table, Int state, Bits bits,
-                        double* weights) {
-  const auto [begin, count] = span(table.rows, state);
-  const double* row = table.values + begin;
-  const Leader& leader = table.leaders[state];
-  const double rate = rate_in(explorer, clocked, table.visits + begin, count);
-  if (explorer.kind == BOLTZMANN) {
-    const double total = softmax_weights(row, count, leader.value, rate, weights);
-    return begin + pick_weighted(weights, count, total, bits);
-  }
-  return begin + (uniform(bits) < rate ? below(bits, count) : break_tie(row, count, leader, bits));
+// Returns a position in the row. `weights` is room for one row.
+TABRL_INLINE Int choose(Int kind, const Row& row, Bits bits, double* weights) {
+  if (kind != EPSILON_GREEDY) return pick_weighted(weights, row.length, weigh(kind, row, weights), bits);
+  return uniform(bits) < row.rate ? below(bits, row.length) : break_tie(row.values, row.length, row.leader, bits);
 }
 
-TABRL_INLINE double expected_value(const Explorer& explorer, double clocked, const Table& table, Int state,
-                                   double* weights) {
-  const auto [begin, count] = span(table.rows, state);
-  const double* row = table.values + begin;
-  const double best = table.leaders[state].value;
-  const double rate = rate_in(explorer, clocked, table.visits + begin, count);
+TABRL_INLINE double expected_value(Int kind, const Row& row, double* weights) {
   double sum = 0.0;
-  if (explorer.kind == BOLTZMANN) {
-    const double total = softmax_weights(row, count, best, rate, weights);
-    for (Int k = 0; k < count; ++k) sum += weights[k] * row[k];
+  if (kind != EPSILON_GREEDY) {
+    const double total = weigh(kind, row, weights);
+    for (Int k = 0; k < row.length; ++k) sum += weights[k] * row.values[k];
     return sum / total;
   }
-  for (Int k = 0; k < count; ++k) sum += row[k];
-  return (1.0 - rate) * best + rate / double(count) * sum;
+  for (Int k = 0; k < row.length; ++k) sum += row.values[k];
+  return (1.0 - row.rate) * row.leader.value + row.rate / double(row.length) * sum;
 }
 
 }  // namespace tabrl

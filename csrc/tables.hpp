@@ -20,16 +20,18 @@ struct Table {
   Int* visits;
   Leader* leaders;
   Int n_states;
-  Int n_pairs;
+  Int n_pairs;  // the length of `visits`
+  Int n_cells;  // and of `values`, which is less where pairs share cells
 };
 
 TABRL_INLINE Table table_of(const Table& tables, Int run) {
   return {tables.rows,
-          tables.values + run * tables.n_pairs,
+          tables.values + run * tables.n_cells,
           tables.visits + run * tables.n_pairs,
           tables.leaders + run * tables.n_states,
           tables.n_states,
-          tables.n_pairs};
+          tables.n_pairs,
+          tables.n_cells};
 }
 
 TABRL_INLINE Leader find_leader(const double* row, Int count) {

@@ -1,165 +1,136 @@
-// The temporal-difference loop: Q-learning, SARSA and Expected SARSA (Sutton and Barto, 6.4 to 6.6).
+// The loop of every value learner. At its heart are Q-learning, SARSA and Expected SARSA (Sutton and Barto, 6.4
+// to 6.6).
 #pragma once
 
-#include "curves.hpp"
-#include "environments.hpp"
-#include "explore.hpp"
+#include <optional>
+
+#include "updates.hpp"
 
 namespace tabrl {
 
-enum Target : Int { BEST, SAMPLED, EXPECTED };
-
-struct Rule {
-  Int target;
-  double gamma;
-  Schedule alpha;
-  Explorer explorer;
-};
-
-// One trajectory. Between calls it holds a transition that has been made but not yet learned from.
-struct Lane {
-  Random random;
-  Bits bits;  // the draw that chose `pair`, and picks its outcome
-  Int state, pair, next_state;
-  double reward;
-  Int age;
-  double total;
-};
-
-// How far one run has come, and where it is to stop.
-struct Tally {
-  Int steps, episodes, step_limit, episode_limit;
-  double alpha, exploration;  // the rates that follow a clock
-  Int shift;                  // of its curve
-  Int diverged;
-};
-
-struct Runs {
-  Tally* tallies;
-  Lane* lanes;
-  Int actors;
-  double* weights;
-  Int n_weights;  // for each run
-  Curves curves;
-};
-
-// What the lanes of one run share, apart from the tally.
-struct Work {
-  Model model;
-  Rule rule;
-  Table table;
-  Curves curve;
-  double* weights;
-};
-
-TABRL_INLINE Work work_of(const Model& model, const Rule& rule, const Table& tables, const Runs& runs, Int run) {
-  const Curves& all = runs.curves;
-  return {model, rule, table_of(tables, run), Curves{all.bins + run * all.n_bins, all.n_bins, all.clock},
-          runs.weights + run * runs.n_weights};
-}
-
-TABRL_INLINE void act(const Work& work, const Tally& tally, Lane& lane, Int state) {
+// Returns the best value that there was to choose.
+TABRL_INLINE double act(const Work& work, const Extras* extras, const Tally& tally, Lane& lane, Int state) {
+  const Row row = row_of(work, extras, tally, state);
   lane.bits = draw(lane.random);
   lane.state = state;
-  lane.pair = choose(work.rule.explorer, tally.exploration, work.table, state, lane.bits, work.weights);
+  lane.pair = row.begin + choose(work.rule.explorer.kind, row, lane.bits, work.weights);
+  if (extras && extras->exploring_starts && lane.age == 0) lane.pair = row.begin + below(lane.bits, row.length);
+  return row.leader.value;
 }
 
-TABRL_INLINE void move(const Model& model, Lane& lane) {
-  const auto [begin, count] = span(model.slots, lane.pair);
-  const Outcome& outcome = sample(model.outcomes + begin, count, lane.bits);
-  lane.next_state = outcome.next_state;
-  lane.reward = outcome.reward;
-}
-
-TABRL_INLINE void prefetch_outcome(const Model& model, const Lane& lane) {
-  const auto [begin, count] = span(model.slots, lane.pair);
-  prefetch(model.outcomes + begin + ((low_half(lane.bits) * Bits(count)) >> 32));
-}
-
-TABRL_INLINE Int begin_episode(const Model& model, Lane& lane) {
-  lane.age = 0;
-  lane.total = 0.0;
-  return sample(model.starts, model.n_starts, draw(lane.random)).next_state;
-}
-
-TABRL_INLINE void tick_rates(const Rule& rule, Tally& tally, Int clock, Int count) {
-  if (rule.alpha.clock == clock) tally.alpha = tick(rule.alpha, tally.alpha, count);
-  if (rule.explorer.rate.clock == clock) tally.exploration = tick(rule.explorer.rate, tally.exploration, count);
-}
-
-TABRL_INLINE void end_episode(const Work& work, Tally& tally, const Lane& lane) {
-  tally.episodes += 1;
-  tick_rates(work.rule, tally, EPISODE, tally.episodes);
-  if (work.curve.n_bins) {
-    const Int position = (work.curve.clock == STEP ? tally.steps : tally.episodes) - 1;
-    tally.shift = add_to_curve(work.curve.bins, tally.shift, position, lane.total);
+// The update from `pair`, where there are extras. SARSA has already put its next pair in the lane.
+TABRL_INLINE double update(const Work& work, const Extras& extras, Tally& tally, Lane& lane, Int state, Int pair,
+                           double clocked, double future, bool over) {
+  const Rule& rule = work.rule;
+  const Cells& cells = extras.cells;
+  const Int cell = cell_of(&extras, pair), n_cells = work.table.n_cells;
+  double old = work.table.values[cell], witness = 0.0;
+  Int own = 0;
+  if (rule.target == DOUBLE) {
+    const Bits bits = draw(lane.random);
+    own = Int(bits >> 63) * n_cells;
+    if (lane.next_state >= 0) future = second_opinion(work, cells, own, lane.next_state, bits);
+    old = cells.twins[own + cell];
   }
-  if (tally.episodes == tally.episode_limit) tally.step_limit = tally.steps;
+  const double td_error = lane.reward - tally.gain + rule.gamma * future - old;
+  if (extras.record.room) {
+    extras.record.items[tally.steps - 1] = {pair, tally.episodes, lane.reward, td_error};
+    tally.full |= tally.steps == extras.record.room;
+  }
+  if (extras.episode.room) {
+    list_of(extras.episode, lane.actor).items[lane.held++] = {std::int32_t(state), 0, cell, lane.reward};
+    tally.full |= lane.held == extras.episode.room;
+    return over ? settle(work, extras, tally, lane, clocked, future) : 0.0;
+  }
+
+  Int updates = cells.updates[cell]++;
+  if (rule.target == DOUBLE) updates = cells.twin_updates[own + cell]++;
+  const double alpha = step_size(rule, clocked, updates);
+  if (extras.traces.room) return spread_error(work, extras, tally, lane, cell, alpha, td_error);
+  double value = old + alpha * td_error;
+  if (rule.target == DOUBLE) {
+    cells.twins[own + cell] = value;
+    value = 0.5 * cells.twins[cell] + 0.5 * cells.twins[n_cells + cell];
+  }
+  put(work.table, &extras, state, cell, value);
+  if (extras.eta != 0.0) tally.gain += extras.eta * alpha * td_error;
+  if (extras.replay.room) witness = plan(work, extras, tally, lane, clocked);
+  return value + witness;
 }
 
 // Learns from the lane's transition, and chooses its next action.
-TABRL_INLINE void learn(const Work& work, Tally& tally, Lane& lane) {
+TABRL_INLINE void learn(const Work& work, const Extras* extras, Tally& tally, Lane& lane) {
   const Rule& rule = work.rule;
   const Table& table = work.table;
   const Int state = lane.state, pair = lane.pair, visits = table.visits[pair]++;
-  const double alpha = rule.alpha.clock == VISIT ? after_visits(rule.alpha, visits) : tally.alpha;
+  const double clocked = tally.alpha;
   tally.steps += 1;
   tick_rates(rule, tally, STEP, tally.steps);
   lane.age += 1;
   lane.total += lane.reward;
 
   Int next_state = lane.next_state;
-  const bool terminated = next_state < 0;
-  double future = 0.0;
+  const bool terminated = next_state < 0, over = terminated || lane.age == work.model.time_limit;
+  double future = 0.0, witness;
   if (!terminated) {
-    if (rule.target == BEST) {
-      future = table.leaders[next_state].value;
-    } else if (rule.target == SAMPLED) {
-      act(work, tally, lane, next_state);  // SARSA chooses before the update, the others after it
-      future = table.values[lane.pair];
+    if (rule.target == SAMPLED) {
+      act(work, extras, tally, lane, next_state);  // SARSA chooses before the update, the others after it
+      future = table.values[cell_of(extras, lane.pair)];
+    } else if (rule.target == EXPECTED) {
+      future = expected_value(rule.explorer.kind, row_of(work, extras, tally, next_state), work.weights);
     } else {
-      future = expected_value(rule.explorer, tally.exploration, table, next_state, work.weights);
+      future = best_in(table, extras, next_state);
     }
   }
-  const double td_error = lane.reward + rule.gamma * future - table.values[pair];
-  const double value = table.values[pair] + alpha * td_error;
-  write(table, state, pair, value);
-  if (!std::isfinite(value)) [[unlikely]] {
-    tally.diverged = 1;
-    tally.step_limit = tally.steps;
-    return;
+  if (extras) {
+    witness = update(work, *extras, tally, lane, state, pair, clocked, future, over);
+  } else {
+    const double td_error = lane.reward + rule.gamma * future - table.values[pair];
+    witness = put(table, extras, state, pair, table.values[pair] + step_size(rule, clocked, visits) * td_error);
   }
+  if (diverges(tally, witness)) return;
 
-  if (terminated || lane.age == work.model.time_limit) {
+  if (over) {
     end_episode(work, tally, lane);
     next_state = begin_episode(work.model, lane);
   } else if (rule.target == SAMPLED) {
     return;
   }
-  act(work, tally, lane, next_state);
+  const double best = act(work, extras, tally, lane, next_state);
+  // What follows an exploring action says nothing of the greedy policy (Watkins; 12.10).
+  if (extras && lane.held && table.values[cell_of(extras, lane.pair)] < best) {
+    if (extras->episode.room) diverges(tally, settle(work, *extras, tally, lane, clocked, best));
+    lane.held = 0;
+  }
 }
 
-TABRL_INLINE void advance_alone(const Work& work, Tally& tally, Lane& stored, Int pause) {
+TABRL_INLINE bool goes_on(const Extras* extras, const Tally& tally, Int pause) {
+  return tally.steps < std::min(pause, tally.step_limit) && !(extras && tally.full);
+}
+
+TABRL_INLINE void advance_alone(const Work& work, const Extras* extras, Tally& tally, Lane& stored, Int pause) {
   Lane lane = stored;  // a local copy can live in registers
-  while (tally.steps < std::min(pause, tally.step_limit)) {
-    learn(work, tally, lane);
+  while (goes_on(extras, tally, pause)) {
+    learn(work, extras, tally, lane);
     move(work.model, lane);
   }
   stored = lane;
 }
 
 // Actors take turns. Each pass asks for the memory that the next one reads, so their cache misses overlap.
-TABRL_INLINE void advance_together(const Work& work, Tally& tally, Lane* lanes, Int actors, Int pause) {
+TABRL_INLINE void advance_together(const Work& work, const Extras* extras, Tally& tally, Lane* lanes, Int actors,
+                                   Int pause) {
   const Model& model = work.model;
   const Table& table = work.table;
-  while (tally.steps < std::min(pause, tally.step_limit)) {
+  while (goes_on(extras, tally, pause)) {
     const Int first = tally.steps % actors;
     Int last = first;
-    for (; last < actors && tally.steps < std::min(pause, tally.step_limit); ++last) {
-      learn(work, tally, lanes[last]);
-      const Int pair = lanes[last].pair;
+    for (; last < actors && goes_on(extras, tally, pause); ++last) {
+      learn(work, extras, tally, lanes[last]);
+      const Int pair = lanes[last].pair, cell = cell_of(extras, pair);
       prefetch(table.visits + pair);
-      prefetch(table.values + pair);
+      prefetch(table.values + cell);
+      if (extras) prefetch(extras->cells.updates + cell);
       if (model.slots.width) {
         prefetch_outcome(model, lanes[last]);
       } else {
@@ -180,7 +151,18 @@ TABRL_INLINE void advance_together(const Work& work, Tally& tally, Lane* lanes, 
   }
 }
 
-inline void start_td(Model model, Rule rule, Table tables, Runs runs, Bits seed, Int first, Int last) {
+TABRL_INLINE void advance_run(const Work& work, const Extras* extras, const Runs& runs, Int run, Int pause) {
+  Tally tally = runs.tallies[run];
+  if (runs.actors == 1) {
+    advance_alone(work, extras, tally, runs.lanes[run], pause);
+  } else {
+    advance_together(work, extras, tally, runs.lanes + run * runs.actors, runs.actors, pause);
+  }
+  runs.tallies[run] = tally;
+}
+
+inline void start_td(Model model, Rule rule, Table tables, Runs runs, std::optional<Extras> extras, Bits seed,
+                     Int first, Int last) {
   for (Int run = first; run < last; ++run) {
     const Work work = work_of(model, rule, tables, runs, run);
     Tally& tally = runs.tallies[run];
@@ -188,27 +170,29 @@ inline void start_td(Model model, Rule rule, Table tables, Runs runs, Bits seed,
     tally.exploration = rule.explorer.rate.start;
     for (Int actor = 0; actor < runs.actors; ++actor) {
       Lane& lane = runs.lanes[run * runs.actors + actor];
+      lane.actor = actor;
       seed_stream(lane.random, seed, run, actor);
-      act(work, tally, lane, begin_episode(model, lane));
+      act(work, extras ? &*extras : nullptr, tally, lane, begin_episode(model, lane));
       move(model, lane);
     }
   }
 }
 
-// Takes at most `quantum` steps in all, and returns the first run that has not reached its limit.
-inline Int advance_td(Model model, Rule rule, Table tables, Runs runs, Int first, Int last, Int quantum) {
+// Takes at most `quantum` steps in all, and returns the first run that could take more.
+inline Int advance_td(Model model, Rule rule, Table tables, Runs runs, std::optional<Extras> extras, Int first,
+                      Int last, Int quantum) {
   for (Int run = first; run < last; ++run) {
     const Work work = work_of(model, rule, tables, runs, run);
-    Tally tally = runs.tallies[run];
+    const Tally& tally = runs.tallies[run];
     const Int pause = tally.steps + quantum;
-    if (runs.actors == 1) {
-      advance_alone(work, tally, runs.lanes[run], pause);
+    if (extras) {
+      const Extras own = extras_of(*extras, rule, tables.n_cells, runs.actors, run);
+      advance_run(work, &own, runs, run, pause);
     } else {
-      advance_together(work, tally, runs.lanes + run * runs.actors, runs.actors, pause);
+      advance_run(work, nullptr, runs, run, pause);
     }
-    runs.tallies[run] = tally;
     quantum = pause - tally.steps;
-    if (tally.steps < tally.step_limit) return run;
+    if (tally.steps < tally.step_limit && !tally.full) return run;
   }
   return last;
 }

@@ -50,6 +50,8 @@ template <class T>
 T convert(py::handle object) {
   if constexpr (std::is_pointer_v<T>) {
     return from_array<std::remove_pointer_t<T>>(object);
+  } else if constexpr (requires { T{}.has_value(); }) {
+    return object.is_none() ? T{} : T{convert<typename T::value_type>(object)};
   } else if constexpr (std::is_class_v<T>) {
     return from_tuple<T>(object.cast<py::tuple>());
   } else {

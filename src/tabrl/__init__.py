@@ -3,9 +3,11 @@
 from . import problems, schedules
 from .errors import ConvergenceError, DivergenceError, Interrupted, TooLargeError
 from .learning.curve import Curve
-from .learning.explorers import Boltzmann, EpsilonGreedy
-from .learning.learners import ExpectedSarsa, QLearning, Sarsa
+from .learning.explorers import Boltzmann, EpsilonGreedy, Proportional
+from .learning.learners import TD, Afterstates, DoubleQLearning, DynaQ, ExpectedSarsa, MonteCarlo, QLearning, Sarsa
+from .learning.record import Record
 from .learning.run import Run
+from .learning.self_play import self_play
 from .learning.train import train
 from .planning.solution import Solution
 from .planning.verbs import evaluate, solve, stationary_distribution
@@ -15,16 +17,23 @@ from .tables.policy import Policy
 
 __all__ = [
     "MDP",
+    "TD",
+    "Afterstates",
     "Boltzmann",
     "ConvergenceError",
     "Curve",
     "DivergenceError",
+    "DoubleQLearning",
+    "DynaQ",
     "EpsilonGreedy",
     "ExpectedSarsa",
     "Interrupted",
+    "MonteCarlo",
     "Policy",
+    "Proportional",
     "QLearning",
     "QTable",
+    "Record",
     "Run",
     "Sarsa",
     "Solution",
@@ -33,6 +42,7 @@ __all__ = [
     "evaluate",
     "problems",
     "schedules",
+    "self_play",
     "solve",
     "stationary_distribution",
     "train",

@@ -28,4 +28,6 @@ class Interrupted(KeyboardInterrupt):
 
 
 class TooLargeError(MemoryError, ValueError):
-    """Something would not fit in memory. Raised before it is allocated."""
+    """Something would not fit in memory. Raised before it is allocated; in training, `run` is the work so far."""
+
+    run: Any = None

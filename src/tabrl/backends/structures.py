@@ -13,8 +13,9 @@ Records = NDArray[Any]
 
 LINEAR, EXPONENTIAL = range(2)
 NEVER, STEP, EPISODE, VISIT = range(4)
-EPSILON_GREEDY, BOLTZMANN = range(2)
-BEST, SAMPLED, EXPECTED = range(3)
+EPSILON_GREEDY, BOLTZMANN, PROPORTIONAL, FOLLOW = range(4)
+BEST, SAMPLED, EXPECTED, DOUBLE = range(4)
+RANKED, SCANNED, TIED = range(3)
 MAX_BINS = 1024
 KEEP = -2
 
@@ -27,7 +28,18 @@ RANDOM = record(a="u8", b="u8", c="u8", counter="u8")
 OUTCOME = record(reward="f8", next_state="i4", cut="u4")
 LEADER = record(value="f8", rest="f8", best="i4", ties="i4")
 BIN = record(total="f8", count="i8")
-LANE = record(random=RANDOM, bits="u8", state="i8", pair="i8", next_state="i8", reward="f8", age="i8", total="f8")
+LANE = record(
+    random=RANDOM,
+    bits="u8",
+    state="i8",
+    pair="i8",
+    next_state="i8",
+    reward="f8",
+    age="i8",
+    total="f8",
+    actor="i8",
+    held="i8",
+)
 TALLY = record(
     steps="i8",
     episodes="i8",
@@ -35,9 +47,14 @@ TALLY = record(
     episode_limit="i8",
     alpha="f8",
     exploration="f8",
+    gain="f8",
     shift="i8",
     diverged="i8",
+    full="i8",
 )
+TRACE = record(cell="i8", trace="f8", rate="f8")
+TRANSITION = record(state="i4", next_state="i4", cell="i8", reward="f8")
+ENTRY = record(pair="i8", episode="i8", reward="f8", td_error="f8")
 
 
 class Segments(NamedTuple):
@@ -77,6 +94,7 @@ class Table(NamedTuple):
     leaders: Records
     n_states: int
     n_pairs: int
+    n_cells: int
 
 
 class Explorer(NamedTuple):
@@ -101,9 +119,39 @@ class Runs(NamedTuple):
     tallies: Records
     lanes: Records
     actors: int
-    weights: Floats
-    n_weights: int
+    scratch: Floats
+    widest: int
     curves: Curves
+
+
+class Cells(NamedTuple):
+    store: int
+    cell: Positions
+    chances: Floats
+    updates: Ints
+    stamps: Ints
+    twins: Floats
+    twin_updates: Ints
+
+
+class List(NamedTuple):
+    items: Records
+    room: int
+
+
+class Extras(NamedTuple):
+    cells: Cells
+    traces: List
+    episode: List
+    replay: List
+    record: List
+    lam: float
+    accumulate: int
+    first_visit: int
+    exploring_starts: int
+    eta: float
+    planning_steps: int
+    buffer: int
 
 
 class Backups(NamedTuple):

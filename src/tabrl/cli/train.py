@@ -14,7 +14,6 @@ from ..learning import learners
 from ..learning.curve import Curve
 from ..learning.explorers import Boltzmann, EpsilonGreedy
 from ..learning.run import Run
-from ..learning.scores import optimum
 from ..learning.train import train as run_training
 from .options import DEFAULT_GAMMA, Backend, Gamma, Json, Problem, Settings, Threads, count, load, rate
 from .output import print_fields, print_json, print_table, symbol
@@ -87,7 +86,7 @@ def _report(problem: str, run: Run, seconds: float) -> dict[str, Any]:
         "seconds": seconds,
         "steps_per_second": np.sum(run.steps) / seconds,
         "start_value": run.start_value,
-        "optimal_start_value": optimum(run.problem, run.learner, run.backend).start_value,
+        "optimal_start_value": run._judge.optimum.start_value,
         "optimality_gap": run.optimality_gap,
         "curve": dataclasses.asdict(run.curve),
         "states": run.problem.states,

@@ -1,22 +1,36 @@
 """Budgets in steps or episodes."""
 
+from typing import NamedTuple
+
 from .. import checks
 from ..planning.graph import endless_state
 from ..problems.mdp import MDP
-from .training import Budget
+from .method import Layout, Method
 
+UNITS = "step", "episode"
 MAX_BUDGET = 10**18
 
 
-def read_budget(mdp: MDP, steps: int | None, episodes: int | None) -> Budget:
+class Budget(NamedTuple):
+    amount: int
+    unit: str
+
+
+def read_budget(mdp: MDP, method: Method, layout: Layout, steps: int | None, episodes: int | None) -> Budget:
     if (steps is None) == (episodes is None):
         raise ValueError(f"give a budget of steps= or of episodes={'' if steps is None else ', not both'}")
     if steps is not None:
         return Budget(checks.integer("steps", steps, 0, MAX_BUDGET), "step")
-    budget = Budget(checks.integer("episodes", episodes, 0, MAX_BUDGET), "episode")
-    if mdp.time_limit is None and (state := mdp._remember(endless_state, lambda: endless_state(mdp))) is not None:
+    budget, anywhere = Budget(checks.integer("episodes", episodes, 0, MAX_BUDGET), "episode"), method.exploring_starts
+    if mdp.time_limit is not None:
+        return budget
+    if layout.followed is None:
+        state = mdp._remember((endless_state, anywhere), lambda: endless_state(mdp, None, anywhere))
+    else:
+        state = endless_state(mdp, layout.followed, anywhere)
+    if state is not None:
         raise ValueError(
-            f"episodes={episodes} might never be reached: an episode that comes to state {state!r} cannot end. "
-            "Give steps=, or give the problem a time_limit"
+            f"episodes={episodes} might never be reached: an episode that comes to state {state!r} cannot end"
+            f"{'' if layout.followed is None else ' under this policy'}. Give steps=, or give the problem a time_limit"
         )
     return budget

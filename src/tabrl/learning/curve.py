@@ -12,12 +12,16 @@ class Curve:
     """`returns` is the mean undiscounted return of the episodes that ended in each bin, or NaN if none did.
 
     `x` is the last step or episode (`unit`) of each bin, and `episodes` counts those that ended in it.
+    With `evaluate_every=`, `optimality_gap` or, for prediction, `value_error` is exact at each of `evaluated_at`.
     """
 
     x: Ints
     returns: Floats
     episodes: Ints
     unit: str
+    evaluated_at: Ints | None = None
+    optimality_gap: Floats | None = None
+    value_error: Floats | None = None
 
     def __repr__(self) -> str:
         return f"Curve({len(self.x):,} bins over {self.x[-1] if len(self.x) else 0:,} {self.unit}s)"

@@ -27,7 +27,12 @@ class Boltzmann:
         lower_explorer(self)
 
 
-Explorer = EpsilonGreedy | Boltzmann
+@dataclass(frozen=True)
+class Proportional:
+    """Each legal action with chance in proportion to its value, which must be positive."""
+
+
+Explorer = EpsilonGreedy | Boltzmann | Proportional
 
 
 def lower_explorer(explorer: Any) -> structures.Explorer:
@@ -35,4 +40,6 @@ def lower_explorer(explorer: Any) -> structures.Explorer:
         return structures.Explorer(structures.EPSILON_GREEDY, lower(explorer.epsilon, "epsilon", 1))
     if isinstance(explorer, Boltzmann):
         return structures.Explorer(structures.BOLTZMANN, lower(explorer.temperature, "temperature"))
+    if isinstance(explorer, Proportional):
+        return structures.Explorer(structures.PROPORTIONAL, lower(0.0))
     raise TypeError(f"explore must be an explorer such as EpsilonGreedy(0.1), not {explorer!r}")

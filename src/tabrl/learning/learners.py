@@ -1,12 +1,18 @@
 """Learners: frozen descriptions of algorithms."""
 
+import dataclasses
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from .. import checks
-from ..backends.structures import BEST, EXPECTED, NEVER, SAMPLED, Rule
+from ..backends import structures
+from ..backends.structures import BEST, DOUBLE, EXPECTED, FOLLOW, NEVER, SAMPLED, Rule
 from ..schedules import Rate, Visits, lower
 from .explorers import EpsilonGreedy, Explorer, lower_explorer
+from .method import Method
+
+DEFAULT_EXPLORER = EpsilonGreedy(0.3)
+FOLLOWING = structures.Explorer(FOLLOW, lower(0.0))
 
 
 def default_alpha(gamma: float) -> Visits:
@@ -17,45 +23,179 @@ def default_alpha(gamma: float) -> Visits:
     return Visits(max(30.0, round(1 / (1 - gamma)))) if gamma <= 0.999 else Visits(30.0, 0.75)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Learner:
-    """`alpha=None` is a step size that decays with the visits to each pair, at a pace that suits `gamma`."""
+    """`alpha=None` is a step size that decays with the visits to each value, at a pace that suits the learner."""
 
-    gamma: float
+    gamma: float | None = None
     alpha: Rate | None = None
-    explore: Explorer = EpsilonGreedy(0.3)
     initial: float = 0.0
-
-    _target: ClassVar[int]
 
     def __post_init__(self) -> None:
         checks.number("initial", self.initial)
-        self._rule()
+        self._method()
 
-    def _rule(self) -> Rule:
-        gamma = checks.number("gamma", self.gamma, 0, 1)
-        alpha = lower(default_alpha(gamma) if self.alpha is None else self.alpha, "alpha", 1)
+    def __repr__(self) -> str:
+        """Leaves out the defaults."""
+        values = ((field.name, field.default, getattr(self, field.name)) for field in dataclasses.fields(self))
+        given = [f"{name}={value!r}" for name, default, value in values if repr(value) != repr(default)]
+        return f"{type(self).__name__}({', '.join(given)})"
+
+    def _method(self) -> Method:
+        raise TypeError(f"{type(self).__name__} is only a base of the learners")
+
+    def _gamma(self) -> float:
+        if self.gamma is None:
+            raise TypeError(f"{type(self).__name__} needs gamma=: the discount is part of the problem")
+        return checks.number("gamma", self.gamma, 0, 1)
+
+    def _rule(self, target: int, explorer: structures.Explorer, default: Rate | None = None) -> Rule:
+        gamma = self._gamma()
+        alpha = lower((default or default_alpha(gamma)) if self.alpha is None else self.alpha, "alpha", 1)
         if alpha.clock == NEVER:
             checks.positive("alpha", alpha.start)
-        return Rule(self._target, gamma, alpha, lower_explorer(self.explore))
+        return Rule(target, gamma, alpha, explorer)
 
 
-@dataclass(frozen=True, kw_only=True)
-class QLearning(Learner):
-    """Moves q(s, a) towards `reward + gamma * max q(s', .)`: the optimal values, however it explores."""
+@dataclass(frozen=True, kw_only=True, repr=False)
+class _Control(Learner):
+    explore: Explorer = DEFAULT_EXPLORER
+
+    _target: ClassVar[int]
+
+    def _method(self) -> Method:
+        return Method(self._rule(self._target, lower_explorer(self.explore)))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class _Differential(_Control):
+    """With `average=True` in place of `gamma`, the gain is learned too, with a step of `eta * alpha`."""
+
+    average: bool = False
+    eta: float = 0.01
+
+    def _gamma(self) -> float:
+        if self.average and self.gamma is not None:
+            raise ValueError("average=True and gamma are two objectives; give one")
+        return 1.0 if self.average else super()._gamma()
+
+    def _method(self) -> Method:
+        eta = checks.positive("eta", self.eta, 1) * checks.flag("average", self.average)
+        return super()._method()._replace(eta=eta)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class _Traced(Learner):
+    """With `lam` above 0, each error also reaches earlier steps, fading by `gamma * lam`."""
+
+    lam: float = 0.0
+    traces: str = "replacing"
+
+    def _traced(self, method: Method) -> Method:
+        lam = checks.number("lam", self.lam, 0, 1)
+        if lam and method.eta:
+            raise ValueError(f"lam={lam} does not go with average=True: the differential forms are one-step")
+        accumulate = checks.one_of("traces", self.traces, ("replacing", "accumulating")) == "accumulating"
+        return method._replace(lam=lam, accumulate=accumulate)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class QLearning(_Differential, _Traced):
+    """Moves q(s, a) towards `reward + gamma * max q(s', .)`: the optimal values, however it explores.
+
+    With `lam` it is Watkins's Q(lambda), whose traces end at each exploring action.
+    """
 
     _target = BEST
 
+    def _method(self) -> Method:
+        return self._traced(super()._method())
 
-@dataclass(frozen=True, kw_only=True)
-class Sarsa(Learner):
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Sarsa(_Differential, _Traced):
     """Moves q(s, a) towards `reward + gamma * q(s', a')`, for the action a' that it takes next."""
 
     _target = SAMPLED
 
+    def _method(self) -> Method:
+        return self._traced(super()._method())
 
-@dataclass(frozen=True, kw_only=True)
-class ExpectedSarsa(Learner):
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ExpectedSarsa(_Differential):
     """Moves q(s, a) towards `reward + gamma * mean q(s', .)`, the mean under its exploring policy."""
 
     _target = EXPECTED
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class DoubleQLearning(_Control):
+    """Keeps two tables, each valuing the other's best action, so that noise does not look like gain."""
+
+    _target = DOUBLE
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class DynaQ(_Control):
+    """Q-learning that, after each step, learns again from `planning_steps` of its last `buffer` real ones."""
+
+    planning_steps: int = 10
+    buffer: int = 100_000
+
+    _target = BEST
+
+    def _method(self) -> Method:
+        steps = checks.integer("planning_steps", self.planning_steps, 0, 10**6)
+        return super()._method()._replace(planning_steps=steps, buffer=checks.integer("buffer", self.buffer, 1, 2**31))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class TD(_Traced):
+    """Predicts the values of `policy`, moving v(s) towards `reward + gamma * v(s')`."""
+
+    policy: Any = None
+
+    def _method(self) -> Method:
+        if self.policy is None:
+            raise TypeError("TD needs the policy= whose values it is to predict")
+        return self._traced(Method(self._rule(SAMPLED, FOLLOWING), self.policy))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class MonteCarlo(_Control):
+    """Moves values towards whole returns, by default to their average. With `policy` it predicts; else it controls.
+
+    With `exploring_starts`, each episode begins in any state that is not terminal, with any legal action.
+    """
+
+    policy: Any = None
+    first_visit: bool = True
+    exploring_starts: bool = False
+
+    def _method(self) -> Method:
+        starts = checks.flag("exploring_starts", self.exploring_starts)
+        if self.policy is not None and (starts or self.explore is not DEFAULT_EXPLORER):
+            raise ValueError("with policy=, MonteCarlo follows that policy; it takes no explore= or exploring_starts=")
+        rule = self._rule(SAMPLED, lower_explorer(self.explore) if self.policy is None else FOLLOWING, Visits())
+        first_visit = checks.flag("first_visit", self.first_visit)
+        return Method(rule, self.policy, monte_carlo=True, first_visit=first_visit, exploring_starts=starts)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Afterstates(_Control):
+    """One value for each position after the agent's move, shared by all the pairs that lead to it.
+
+    `method` is "td" or "monte_carlo". Unless it is to `learn_from_exploration`, what follows an exploring
+    move is replaced by the value of the best one.
+    """
+
+    gamma: float | None = 1.0
+    initial: float = 0.5
+    method: str = "td"
+    learn_from_exploration: bool = False
+
+    def _method(self) -> Method:
+        whole = checks.one_of("method", self.method, ("td", "monte_carlo")) == "monte_carlo"
+        target = SAMPLED if checks.flag("learn_from_exploration", self.learn_from_exploration) else BEST
+        return Method(self._rule(target, lower_explorer(self.explore)), afterstates=True, monte_carlo=whole)

@@ -1,5 +1,6 @@
 """What a training produced, and going on from it."""
 
+import dataclasses
 import functools
 import operator
 from collections.abc import Iterator
@@ -11,15 +12,16 @@ from numpy.typing import NDArray
 from .. import backends, checks
 from ..backends.crew import Crew
 from ..backends.progress import Bar
-from ..backends.structures import Flags, Floats, Ints
-from ..errors import DivergenceError, Interrupted
+from ..errors import DivergenceError, Interrupted, TooLargeError
 from ..problems.mdp import MDP
-from ..tables.dense import QTable
+from ..tables.dense import QTable, ValueTable
+from ..tables.pairs import reduce_pieces
 from ..tables.policy import Policy
 from .budgets import read_budget
 from .curve import Curve, read_curve
 from .learners import Learner
-from .scores import gaps, optimum, start_values
+from .record import Record, read_record
+from .scores import Judge
 from .training import Training
 
 
@@ -68,62 +70,89 @@ class Run:
     def diverged(self) -> Any:
         return self._each(self._training.tallies["diverged"] != 0)
 
-    @functools.cached_property
-    def q(self) -> Floats:
-        """Action values shaped (states, actions), with -inf for illegal actions."""
-        return self._each(self.problem._pairs.to_grid(self._training.arrays["values"], -np.inf))  # type: ignore[no-any-return]
-
-    @functools.cached_property
-    def visits(self) -> Ints:
-        return self._each(self.problem._pairs.to_grid(self._training.arrays["visits"], 0))  # type: ignore[no-any-return]
+    @property
+    def gain(self) -> Any:
+        """The learned reward for each step, with `average=True`."""
+        return self._each(self._training.tallies["gain"].copy()) if self._training.method.eta else None
 
     @property
-    def _tried(self) -> Flags:
-        tried: Flags = self._training.arrays["visits"] > 0
-        return tried if self._training.known is None else tried | self._training.known
+    def _predicts(self) -> bool:
+        return self._training.layout.followed is not None
 
     @functools.cached_property
-    def table(self) -> QTable:
-        return QTable._view(self.q, self._each(self.problem._pairs.to_grid(self._tried, False)), self.backend)
+    def q(self) -> Any:
+        """Action values shaped (states, actions), with -inf for illegal actions. None for prediction."""
+        by_pair = self._training.layout.by_pair(self._training.arrays["values"])
+        return None if self._predicts else self._each(self.problem._pairs.to_grid(by_pair, -np.inf))
+
+    @functools.cached_property
+    def visits(self) -> Any:
+        """How often each pair was taken or, for prediction, each state left."""
+        pairs, visits = self.problem._pairs, self._training.arrays["visits"]
+        return self._each(reduce_pieces(np.add, visits, pairs.first, 0) if self._predicts else pairs.to_grid(visits, 0))
+
+    @functools.cached_property
+    def table(self) -> QTable | ValueTable:
+        """By pair; by state for prediction; in the order of `problem.afterstates` for `Afterstates`."""
+        tried = self._training.tried()
+        if self._training.layout.cell is None:
+            return QTable._view(self.q, self._each(self.problem._pairs.to_grid(tried, False)), self.backend)
+        return ValueTable._view(self._each(self._training.arrays["values"]), self._each(tried), self.backend)
 
     @functools.cached_property
     def _policies(self) -> Policy:
-        return Policy.greedy(self.problem._pairs, np.where(self._tried, self._training.arrays["values"], np.nan))
+        return self._training.policies()
 
     @property
     def policy(self) -> Policy:
-        """The first best action among those tried in each state."""
+        """The first best action among those tried in each state or, for prediction, the policy followed."""
         return self._policies if self._stacked else self._policies[0]
 
     @functools.cached_property
-    def value(self) -> Floats:
-        """The learned value of the policy's action in each state, and 0 in a terminal state."""
-        choice = self._policies._choice
-        values = np.take_along_axis(self._training.arrays["values"], choice, axis=1)
-        return self._each(np.where(choice < 0, 0.0, values))  # type: ignore[no-any-return]
+    def value(self) -> Any:
+        """The learned value of following the policy from each state, and 0 in a terminal state."""
+        choice, by_pair = self._policies._choice, self._training.layout.by_pair(self._training.arrays["values"])
+        return self._each(np.where(choice < 0, 0.0, np.take_along_axis(by_pair, choice, axis=1)))
 
     @functools.cached_property
     def curve(self) -> Curve | None:
-        unit, tallies = self._training.curve_unit, self._training.tallies
-        if unit is None:
+        training, arrays = self._training, self._training.arrays
+        if not training.curve:
             return None
-        reached = int(tallies[f"{unit}s"].max())
-        return read_curve(self._training.arrays["bins"], tallies["shift"], reached, unit, self._stacked)
+        reached = int(training.tallies[f"{training.unit}s"].max())
+        curve = read_curve(arrays["bins"], training.tallies["shift"], reached, training.unit, self._stacked)
+        if training.evaluate_every is None:
+            return curve
+        marks = np.arange(1, arrays["scored"].max() + 1)
+        scores = self._each(np.where(marks <= arrays["scored"][:, None], arrays["scores"][:, : len(marks)], np.nan))
+        named = {"value_error" if self._predicts else "optimality_gap": scores}
+        return dataclasses.replace(curve, evaluated_at=marks * training.evaluate_every, **named)
 
     @functools.cached_property
-    def _scores(self) -> Floats:
-        scores = start_values(self.problem, self._policies, self.learner, self.backend)
-        return np.where(self._training.tallies["diverged"], np.nan, scores)
+    def record(self) -> Record | None:
+        entries, steps = self._training.arrays.get("record"), self._training.tallies["steps"]
+        if entries is None or not entries.size:
+            return None
+        return read_record(entries, steps, self.problem._pairs, self._stacked)
 
-    @property
+    @functools.cached_property
+    def _judge(self) -> Judge:
+        return Judge(self._training, self.backend)
+
+    @functools.cached_property
     def start_value(self) -> Any:
-        """The learned policy's exact value from the start; NaN for a run that diverged."""
-        return self._each(self._scores[0])
+        """The policy's exact value from the start; NaN for a run that diverged."""
+        return self._each(self._judge.start_values(np.ones(len(self._training), bool))[0])
 
-    @property
+    @functools.cached_property
     def optimality_gap(self) -> Any:
-        """The optimal start value minus the learned policy's, computed on first use."""
-        return self._each(gaps(optimum(self.problem, self.learner, self.backend), *self._scores))
+        """The optimal start value minus the policy's, computed on first use."""
+        return self._each(self._judge.gaps(np.ones(len(self._training), bool)))
+
+    @functools.cached_property
+    def value_error(self) -> Any:
+        """For prediction, the root mean square error of `value` over the states that are not terminal."""
+        return self._each(self._judge.value_errors(np.ones(len(self._training), bool))) if self._predicts else None
 
     def __len__(self) -> int:
         if not self._stacked:
@@ -166,9 +195,10 @@ class Run:
 
         Returns a new run, or with `in_place=True` this one, which saves copying the tables.
         """
-        budget = None if steps is None and episodes is None else read_budget(self.problem, steps, episodes)
-        tallies = self._training.tallies
-        if budget is None and (tallies["steps"] == tallies["step_limit"]).all():
+        training, budget = self._training, None
+        if steps is not None or episodes is not None:
+            budget = read_budget(self.problem, training.method, training.layout, steps, episodes)
+        elif not training.unfinished().any():
             raise ValueError("this run has used its budget; give steps= or episodes= to train for more")
         name, crew, bar = backends.choose(backend).name, Crew(threads), Bar("training", progress)
         if checks.flag("in_place", in_place):
@@ -184,15 +214,18 @@ class Run:
         tallies = self._training.tallies
         try:
             with bar, crew:
-                self._training.advance(backends.choose(self.backend).kernels, crew, bar)
+                self._training.advance(backends.choose(self.backend).kernels, crew, bar, self._judge.score)
         except KeyboardInterrupt:
             message = f"stopped after {tallies['steps'].sum():,} steps; this exception's .run holds the work"
             raise Interrupted(message, self) from None
+        except TooLargeError as error:
+            error.run = self
+            raise
         if (diverged := np.flatnonzero(tallies["diverged"])).size:
             first = diverged[0]
             raise DivergenceError(
                 f"values stopped being finite in {len(diverged)} of {len(tallies)} run(s): in run {first} at step "
-                f"{tallies['steps'][first]:,}. Scale the rewards down. This exception's .run holds all the runs",
+                f"{tallies['steps'][first]:,}. Lower alpha or lam, or scale the rewards down. This exception's .run holds all the runs",
                 self,
             )
         return self

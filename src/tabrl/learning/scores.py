@@ -1,31 +1,58 @@
 """Exact scores of what was learned, under the learner's own objective."""
 
+import functools
+import hashlib
+
 import numpy as np
 
-from ..backends.structures import Floats
+from ..backends.structures import Flags, Floats
 from ..planning.solution import Solution
 from ..planning.verbs import evaluate, solve
-from ..problems.mdp import MDP
 from ..tables.policy import Policy
-from .learners import Learner
+from .training import Training
 
 
-def optimum(mdp: MDP, learner: Learner, backend: str) -> Solution:
-    return mdp._remember((solve, learner.gamma), lambda: solve(mdp, gamma=learner.gamma, backend=backend))
+class Judge:
+    """Remembers each policy that it has evaluated, since runs keep arriving at the same ones."""
 
+    def __init__(self, training: Training, backend: str) -> None:
+        self._training, self._mdp = training, training.problem
+        self._options = {**training.method.objective, "backend": backend, "progress": False}
+        self._known: dict[bytes, tuple[float, float]] = {}
 
-def start_values(mdp: MDP, policies: Policy, learner: Learner, backend: str) -> Floats:
-    """The start value of each row of `policies`, and its error bound."""
-    known: dict[bytes, tuple[float, float]] = {}
-    keys = [choice.tobytes() for choice in policies._choice]
-    for run, key in enumerate(keys):
-        if key not in known:
-            learned = evaluate(mdp, policies[run], gamma=learner.gamma, backend=backend)
-            known[key] = learned.start_value, learned.error_bound
-    return np.array([known[key] for key in keys]).T
+    @property
+    def optimum(self) -> Solution:
+        key = solve, *self._training.method.objective.items()
+        return self._mdp._remember(key, lambda: solve(self._mdp, **self._options))
 
+    def _start_value(self, policy: Policy) -> tuple[float, float]:
+        if (key := hashlib.blake2b(policy._choice.tobytes()).digest()) not in self._known:
+            learned = evaluate(self._mdp, policy, **self._options)
+            self._known[key] = learned.start_value, learned.error_bound
+        return self._known[key]
 
-def gaps(best: Solution, values: Floats, bounds: Floats) -> Floats:
-    """A difference within the error bounds is 0."""
-    with np.errstate(invalid="ignore"):
-        return np.where(values >= best.start_value - best.error_bound - bounds, 0.0, best.start_value - values)
+    def start_values(self, chosen: Flags) -> Floats:
+        """For the chosen runs: the start values, and their error bounds. NaN for a run that diverged."""
+        policies, diverged = self._training.policies(), self._training.tallies["diverged"]
+        runs = np.flatnonzero(chosen)
+        return np.array([(np.nan, 0) if diverged[run] else self._start_value(policies[run]) for run in runs]).T
+
+    def gaps(self, chosen: Flags) -> Floats:
+        """A difference within the error bounds is 0."""
+        best, (values, bounds) = self.optimum, self.start_values(chosen)
+        with np.errstate(invalid="ignore"):
+            return np.where(values >= best.start_value - best.error_bound - bounds, 0.0, best.start_value - values)
+
+    @functools.cached_property
+    def _true_values(self) -> Floats:
+        return evaluate(self._mdp, self._training.layout.followed, **self._options).value
+
+    def value_errors(self, chosen: Flags) -> Floats:
+        """The root mean square error of predicted values, over the states that are not terminal."""
+        errors = (self._training.arrays["values"][chosen] - self._true_values)[:, ~self._mdp.terminal]
+        with np.errstate(over="ignore", invalid="ignore"):
+            root: Floats = np.sqrt(np.mean(errors**2, axis=1))
+        return root
+
+    def score(self, chosen: Flags) -> Floats:
+        return self.gaps(chosen) if self._training.layout.followed is None else self.value_errors(chosen)

@@ -9,16 +9,20 @@ from ..backends.crew import Crew
 from ..backends.progress import Bar
 from ..backends.structures import Flags, Floats
 from ..problems.mdp import MDP, require_mdp
-from ..tables.dense import QTable
+from ..tables.dense import DenseTable
 from ..tables.pairs import Pairs
-from .budgets import read_budget
+from . import memory
+from .budgets import MAX_BUDGET, Budget, read_budget
 from .learners import Learner
+from .method import Layout, check_strengths, layout_of
+from .record import MAX_RECORD
 from .run import Run
 from .training import Training
 
 LARGE_TABLE = 2**18  # legal pairs; above this one trajectory would spend its time waiting for memory
 MANY_ACTORS = 64
 MAX_ACTORS = 2**16
+MAX_EVALUATIONS = 100_000
 
 
 def train(
@@ -35,6 +39,8 @@ def train(
     backend: str | None = None,
     progress: bool | None = None,
     curve: bool = True,
+    evaluate_every: int | None = None,
+    record: bool = False,
 ) -> Run:
     """Trains `learner` on `problem` for a budget of `steps` or `episodes`, which each run gets in full.
 
@@ -42,44 +48,69 @@ def train(
         runs: How many independent runs. If given, every result has a leading axis.
         seed: With the run's index, decides the result. One is drawn if none is given.
         table: Values to start from, which are copied.
-        actors: How many trajectories take turns to update a run's table. By default 1, or 64 with a
-            budget of steps and more than 262,144 legal pairs.
+        actors: How many trajectories take turns to update a run's table. By default 1, or 64 for a
+            one-step learner with a budget of steps and more than 262,144 legal pairs.
         threads: How many work on the runs; by default, the cores that the process may use.
         backend: "cpp" or "numba"; by default TABRL_BACKEND, then "cpp" if it is built.
         progress: Whether to show a bar; by default, for long work on a terminal.
         curve: Whether to keep a learning curve.
+        evaluate_every: Adds the exact optimality gap, or the error of predicted values, to the curve at
+            each multiple of this many units of the budget.
+        record: Whether to keep every step, in `run.record`.
 
     Raises:
         DivergenceError: If values stop being finite.
         Interrupted: On Ctrl-C. Both carry the work so far as `.run`.
     """
     mdp = require_mdp("problem", problem)
-    if not isinstance(learner, Learner) or type(learner) is Learner:
+    if not isinstance(learner, Learner):
         raise TypeError(f"learner must be one such as QLearning(gamma=0.99), not {learner!r}")
-    budget = read_budget(mdp, steps, episodes)
+    method = learner._method()
+    layout = layout_of(method, mdp)
+    budget = read_budget(mdp, method, layout, steps, episodes)
     count = 1 if runs is None else checks.integer("runs", runs, 1)
     if actors is None:
-        actors = MANY_ACTORS if budget.unit == "step" and len(mdp._pairs) > LARGE_TABLE else 1
+        actors = MANY_ACTORS if method.one_step and budget.unit == "step" and len(mdp._pairs) > LARGE_TABLE else 1
     actors = checks.integer("actors", actors, 1, MAX_ACTORS)
-    values, known = (learner.initial, None) if table is None else _read_table(mdp._pairs, table, runs)
-    curve_unit = budget.unit if checks.flag("curve", curve) else None
-    choice, bar = backends.choose(backend), Bar("training", progress)
+    values, known = (learner.initial, None) if table is None else _read_table(mdp._pairs, layout, table, runs)
+    check_strengths(method, mdp, values)
+    if layout.followed is not None:
+        values = np.where(mdp.terminal, 0.0, values)
+    every = _check_watching(budget, count, checks.flag("curve", curve), evaluate_every, checks.flag("record", record))
+    choice, bar, seed = backends.choose(backend), Bar("training", progress), checks.seed_or_drawn(seed)
 
-    training = Training(mdp, learner, checks.seed_or_drawn(seed), actors, curve_unit, known, {})
-    with Crew(threads) as crew:
-        training.allocate(count, values, budget)
-        training.start(choice.kernels, crew)
+    arrays = memory.allocate(mdp._pairs, method, layout, count, actors, record)
+    memory.fill(arrays, values)
+    training = Training(mdp, learner, method, layout, seed, budget.unit, curve, every, known, arrays)
     training.extend(budget)
+    with Crew(threads) as crew:
+        training.start(choice.kernels, crew)
     return Run(training, runs is not None, choice.name)._advance(Crew(threads), bar)
 
 
-def _read_table(pairs: Pairs, table: Any, runs: int | None) -> tuple[Floats, Flags]:
-    grid = checks.numeric("table", table)
-    if grid.shape not in (pairs.shape, (runs, *pairs.shape)):
-        stack = "" if runs is None else f" or {(runs, *pairs.shape)}"
-        raise ValueError(f"table must be shaped {pairs.shape}{stack}, not {grid.shape}")
-    values = pairs.from_grid(grid)
+def _check_watching(budget: Budget, runs: int, curve: bool, every: int | None, record: bool) -> int | None:
+    if record and runs * budget.amount > MAX_RECORD:
+        raise ValueError(
+            f"record=True keeps at most {MAX_RECORD:,} steps in all, not {runs * budget.amount:,} {budget.unit}s"
+        )
+    if every is None:
+        return None
+    if not curve:
+        raise ValueError("evaluate_every adds to the curve, so it does not go with curve=False")
+    if budget.amount // checks.integer("evaluate_every", every, 1, MAX_BUDGET) > MAX_EVALUATIONS:
+        raise ValueError(f"evaluate_every={every} would evaluate each run more than {MAX_EVALUATIONS:,} times")
+    return int(every)
+
+
+def _read_table(pairs: Pairs, layout: Layout, table: Any, runs: int | None) -> tuple[Floats, Flags]:
+    given, shape = checks.numeric("table", table), pairs.shape if layout.cell is None else (layout.n_cells,)
+    if given.shape not in (shape, (runs, *shape)):
+        stack = "" if runs is None else f" or {(runs, *shape)}"
+        raise ValueError(f"table must be shaped {shape}{stack}, not {given.shape}")
+    known = table.known.copy() if isinstance(table, DenseTable) else np.broadcast_to(True, given.shape)
+    if layout.cell is not None:
+        return checks.finite("table", given), known
+    values = pairs.from_grid(given)
     if (wrong := ~np.isfinite(values)).any():
         raise ValueError(f"table: {pairs.name(np.nonzero(wrong)[-1][0])} is legal, but holds {values[wrong][0]}")
-    known = pairs.from_grid(table.known).copy() if isinstance(table, QTable) else np.ones(len(pairs), bool)
-    return values, known
+    return values, pairs.from_grid(known)

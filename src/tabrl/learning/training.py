@@ -1,27 +1,24 @@
-"""The state of a training, all in arrays, and the calls that advance it."""
+"""A training: what it is of, where it stands, and the calls that advance it."""
 
 import dataclasses
 import functools
-import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import checks
 from ..backends import Kernels
 from ..backends.crew import Crew
 from ..backends.progress import Bar
 from ..backends.structures import (
-    BIN,
     EPISODE,
-    LANE,
-    LEADER,
     MAX_BINS,
+    RANKED,
     STEP,
-    TALLY,
     Curves,
+    Extras,
     Flags,
     Floats,
     Model,
@@ -30,29 +27,29 @@ from ..backends.structures import (
     Table,
 )
 from ..problems.mdp import MDP
-from ..problems.sampling import aligned_zeros, build_model
+from ..problems.sampling import build_model
+from ..tables.policy import Policy
+from . import memory
+from .budgets import UNITS, Budget
 from .learners import Learner
+from .method import Layout, Method
 
 NO_LIMIT = 2**63 - 1
-FIRST_CALL_CELLS = 2**20  # a step reads at most one row, so this many cells take a few milliseconds
-
-
-class Budget(NamedTuple):
-    amount: int
-    unit: str  # "step" or "episode"
+FIRST_CALL_CELLS = 2**20  # this many cells take a few milliseconds to read
 
 
 @dataclass
 class Training:
-    """Every array in `arrays` has a leading axis of runs."""
-
     problem: MDP
     learner: Learner
+    method: Method
+    layout: Layout
     seed: int
-    actors: int
-    curve_unit: str | None
-    known: Flags | None  # the pairs for which the starting table had values
-    arrays: dict[str, NDArray[Any]]
+    unit: str  # of the first budget, and so of the curve
+    curve: bool
+    evaluate_every: int | None
+    known: Flags | None  # the cells for which the starting table had values
+    arrays: memory.Arrays
 
     def __len__(self) -> int:
         return len(self.tallies)
@@ -61,78 +58,91 @@ class Training:
     def tallies(self) -> NDArray[Any]:
         return self.arrays["tallies"]
 
-    def allocate(self, runs: int, values: Floats | float, budget: Budget) -> None:
-        pairs = self.problem._pairs
-        shapes: dict[str, tuple[int, Any]] = {
-            "values": (len(pairs), np.float64),
-            "visits": (len(pairs), np.int64),
-            "leaders": (len(pairs.states), LEADER),
-            "lanes": (self.actors, LANE),
-            "bins": (min(budget.amount, MAX_BINS) if self.curve_unit else 0, BIN),
-        }
-        size = TALLY.itemsize + sum(count * np.dtype(dtype).itemsize for count, dtype in shapes.values())
-        checks.afford(f"training {runs:,} run(s) of {len(pairs):,} pairs and {self.actors:,} actor(s)", runs * size)
-        self.arrays = {name: aligned_zeros((runs, count), dtype) for name, (count, dtype) in shapes.items()}
-        self.arrays["tallies"] = np.zeros(runs, TALLY)
-        if np.any(values):
-            self.arrays["values"][:] = values
+    @property
+    def actors(self) -> int:
+        return int(self.arrays["lanes"].shape[1])
 
     def copy(self, runs: slice = slice(None)) -> Self:
-        parts = {name: array[runs] for name, array in self.arrays.items()}
-        checks.afford("a copy of the run", sum(part.nbytes for part in parts.values()))
-        arrays = {name: aligned_zeros(part.shape, part.dtype) for name, part in parts.items()}
-        for name, part in parts.items():
-            arrays[name][...] = part
         known = self.known[runs] if self.known is not None and self.known.ndim > 1 else self.known
-        return dataclasses.replace(self, arrays=arrays, known=known)
+        return dataclasses.replace(self, arrays=memory.copied(self.arrays, runs), known=known)
 
-    def _bind(self, kernels: Kernels, crew: Crew) -> tuple[Model, Rule, Table, Runs]:
-        mdp, pairs = self.problem, self.problem._pairs
-        model = mdp._remember(
-            Model, lambda: build_model(pairs, mdp._transitions, mdp._start, mdp.time_limit, kernels, crew)
+    def tried(self) -> Flags:
+        """By cell."""
+        tried: Flags = self.arrays.get("updates", self.arrays["visits"]) > 0
+        return tried if self.known is None else tried | self.known
+
+    def policies(self) -> Policy:
+        if self.layout.followed is not None:
+            return self.layout.followed._stacked(len(self))
+        return Policy.greedy(
+            self.problem._pairs, self.layout.by_pair(np.where(self.tried(), self.arrays["values"], np.nan))
         )
-        flat = {name: array.reshape(-1) for name, array in self.arrays.items()}
-        table = Table(pairs.rows, flat["values"], flat["visits"], flat["leaders"], len(pairs.states), len(pairs))
-        curves = Curves(flat["bins"], self.arrays["bins"].shape[1], STEP if self.curve_unit == "step" else EPISODE)
-        weights = np.empty(len(self) * pairs.widest)
-        runs = Runs(flat["tallies"], flat["lanes"], self.actors, weights, pairs.widest, curves)
-        return model, self.learner._rule(), table, runs
+
+    def _bind(self, kernels: Kernels, crew: Crew) -> tuple[Model, Rule, Table, Runs, Extras | None]:
+        mdp, pairs, anywhere = self.problem, self.problem._pairs, self.method.exploring_starts
+        model = mdp._remember((Model, anywhere), lambda: build_model(mdp, anywhere, kernels, crew))
+        values, visits, leaders, bins, lanes = (
+            self.arrays[name].reshape(-1) for name in ("values", "visits", "leaders", "bins", "lanes")
+        )
+        table = Table(pairs.rows, values, visits, leaders, len(pairs.states), len(pairs), self.layout.n_cells)
+        curves = Curves(bins, self.arrays["bins"].shape[1], STEP if self.unit == "step" else EPISODE)
+        widest = pairs.widest + 8  # so that two runs' scratch shares no cache line
+        runs = Runs(self.tallies, lanes, self.actors, np.empty(2 * len(self) * widest), widest, curves)
+        return model, self.method.rule, table, runs, memory.extras_of(self.arrays, self.method, self.layout)
 
     def start(self, kernels: Kernels, crew: Crew) -> None:
-        model, rule, table, runs = self._bind(kernels, crew)
-        cells = FIRST_CALL_CELLS // self.problem._pairs.widest
-        crew.spread(kernels.rank_rows, table, count=len(self) * table.n_states, size=cells)
-        seed = np.uint64(self.seed)
-        crew.spread(kernels.start_td, model, rule, table, runs, seed, count=len(self), size=cells // self.actors)
+        arguments, rows = self._bind(kernels, crew), FIRST_CALL_CELLS // self.problem._pairs.widest
+        if self.layout.store == RANKED:
+            crew.spread(kernels.rank_rows, arguments[2], count=len(self) * self.problem.n_states, size=rows)
+        crew.spread(kernels.start_td, *arguments, np.uint64(self.seed), count=len(self), size=rows // self.actors)
 
     def extend(self, budget: Budget) -> None:
-        """Sets each run's limits so many steps or episodes on from where it is."""
-        other = "episode" if budget.unit == "step" else "step"
-        if self.curve_unit:
+        """Sets each run's goal so many steps or episodes on from where it is."""
+        if self.curve:
             # An episode takes at least a step, so steps bound episodes, but nothing bounds steps.
-            furthest = int(self.tallies[f"{self.curve_unit}s"].max()) + budget.amount
-            self._widen("bins", MAX_BINS if other == self.curve_unit == "step" else min(furthest, MAX_BINS))
-        self.tallies[f"{budget.unit}_limit"] = self.tallies[f"{budget.unit}s"] + budget.amount
-        self.tallies[f"{other}_limit"] = NO_LIMIT
-        idle = (self.tallies["diverged"] != 0) | (budget.amount == 0)
-        self.tallies["step_limit"][idle] = self.tallies["steps"][idle]
+            furthest = int(self.tallies[f"{self.unit}s"].max()) + budget.amount
+            bins = MAX_BINS if (self.unit, budget.unit) == ("step", "episode") else min(furthest, MAX_BINS)
+            memory.widen(self.arrays, "bins", bins, f"keeping {len(self):,} curves, which curve=False would not,")
+        goals = np.full((len(self), 2), NO_LIMIT)
+        goals[:, UNITS.index(budget.unit)] = self.tallies[f"{budget.unit}s"] + budget.amount
+        self.arrays["goals"] = goals
 
-    def _widen(self, name: str, width: int) -> None:
-        old = self.arrays[name]
-        if width > old.shape[1]:
-            checks.afford(f"the {name} of {len(self):,} run(s)", len(self) * width * old.itemsize)
-            wider = np.zeros((len(self), width), old.dtype)
-            wider[:, : old.shape[1]] = old
-            self.arrays[name] = wider
+    def unfinished(self) -> Flags:
+        steps, episodes = self.arrays["goals"].T
+        left: Flags = (self.tallies["steps"] < steps) & (self.tallies["episodes"] < episodes)
+        return left & (self.tallies["diverged"] == 0)
 
-    def advance(self, kernels: Kernels, crew: Crew, bar: Bar) -> None:
-        """Takes every run to its limit."""
-        unit = "step" if self.tallies["episode_limit"][0] == NO_LIMIT else "episode"
-        done, limit = self.tallies[f"{unit}s"], self.tallies[f"{unit}_limit"]
+    def advance(self, kernels: Kernels, crew: Crew, bar: Bar, score: Callable[[Flags], Floats]) -> None:
+        """Takes every run to its goal, pausing for lists to grow and for `score` to evaluate some runs."""
+        tallies, goals = self.tallies, self.arrays["goals"]
+        by_steps = bool(goals[0, 1] == NO_LIMIT)
+        done = tallies["steps" if by_steps else "episodes"]
         before = done.sum(dtype=float)
-        work = limit.sum(dtype=float) - before
-        advance = functools.partial(kernels.advance_td, *self._bind(kernels, crew))
-        quantum = math.ceil(FIRST_CALL_CELLS / max(self.problem._pairs.widest, 8))
-        if unit == "step" and work <= quantum:  # over before a thread could start
+        work = max(goals[:, 1 - by_steps].sum(dtype=float) - before, 1)
+        cost = max(self.problem._pairs.widest, 8) * (1 + self.method.planning_steps + 16 * bool(self.method.lam))
+        quantum = FIRST_CALL_CELLS // cost + 1
+        if by_steps and work <= quantum:  # over before a thread could start
             crew.threads = 1
-        crew.drive(advance, len(self), quantum, lambda: bar.show(lambda: (done.sum() - before) / max(work, 1)))
+        while True:
+            marks = self._evaluate(score)
+            if tallies["full"].any():
+                memory.make_room(self.arrays, self.method)
+            if not (going := self.unfinished()).any():
+                return
+            tallies["step_limit"], tallies["episode_limit"] = goals.T
+            np.minimum(tallies[f"{self.unit}_limit"], marks, out=tallies[f"{self.unit}_limit"])
+            tallies["step_limit"][~going] = 0
+            call = functools.partial(kernels.advance_td, *self._bind(kernels, crew))
+            crew.drive(call, len(self), quantum, lambda: bar.show(lambda: (done.sum() - before) / work))
+
+    def _evaluate(self, score: Callable[[Flags], Floats]) -> Any:
+        """Scores the runs that stand at a mark for the first time, and returns each run's next mark."""
+        if self.evaluate_every is None:
+            return NO_LIMIT
+        passed = self.tallies[f"{self.unit}s"] // self.evaluate_every
+        if (due := passed > self.arrays["scored"]).any():
+            if passed.max() > self.arrays["scores"].shape[1]:
+                memory.widen(self.arrays, "scores", 2 * int(passed.max()), "keeping the evaluations")
+            self.arrays["scores"][due, passed[due] - 1] = score(due)
+            self.arrays["scored"][due] = passed[due]
+        return (passed + 1) * self.evaluate_every

@@ -10,6 +10,7 @@ from ..backends.crew import Crew
 from ..backends.structures import Arrivals, Flags, Ints
 from ..problems.mdp import MDP
 from ..tables.labels import Label
+from ..tables.policy import Policy
 from .process import Process
 
 
@@ -134,16 +135,15 @@ def made_proper(process: Process, choice: Ints) -> Ints:
     return np.where(detour < 0, choice, detour)
 
 
-def endless_state(mdp: MDP) -> Label | None:
-    """A state that an episode can reach and then never end from, if there is one."""
+def endless_state(mdp: MDP, policy: Policy | None, start_anywhere: bool) -> Label | None:
+    """A state that an episode can reach and then never end from, under `policy` or under any."""
+    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    graph = Graph(Process.of(mdp, 1.0, backends.choose().kernels, Crew(1)))
+    process = Process.of(mdp, 1.0, backends.choose().kernels, Crew(1))
+    graph = Graph(process if policy is None else process.follow(policy))
     endless = (graph.attract([graph.end], graph.every_pair()).distance[:-1] < 0) & ~mdp.terminal
-    if endless.any():
-        matrix = graph.process.matrix()
-        steps = type(matrix)(
-            (matrix.data, matrix.indices, matrix.indptr[np.append(mdp._pairs.first, -1)]), (graph.end + 1,) * 2
-        )
+    if endless.any() and not start_anywhere:
+        steps = csr_array((np.ones(len(graph._targets)), (graph._sources, graph._targets)), (graph.end + 1,) * 2)
         endless &= np.isfinite(dijkstra(steps, indices=np.flatnonzero(mdp.start), min_only=True))[:-1]
     return mdp._pairs.states[endless.argmax()] if endless.any() else None

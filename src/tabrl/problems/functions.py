@@ -15,6 +15,10 @@ from ..tables.pairs import Pairs
 COLUMNS = "state", "action", "probability", "next_state", "reward", "terminated"
 
 
+class UnequalOutcomes(ValueError):
+    """Two pairs share an afterstate, and should not."""
+
+
 class Ties(NamedTuple):
     cell: Positions  # of each pair
     afterstates: list[Hashable]  # of each cell
@@ -80,7 +84,7 @@ def tie(pairs: Pairs, exact: Transitions, afterstate: Callable[[Any, Any], Hasha
             law[results[row]] += chances[row]
         other, expected = examples.setdefault(own, (pair, law))
         if law.keys() != expected.keys() or not all(math.isclose(law[key], expected[key]) for key in law):
-            raise ValueError(
+            raise UnequalOutcomes(
                 f"{pairs.name(other)} and {pairs.name(pair)} share the afterstate {list(cells)[own]!r}, "
                 "but their outcomes differ"
             )

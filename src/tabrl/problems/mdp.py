@@ -119,6 +119,11 @@ class MDP:
         return self._pairs.actions.values
 
     @property
+    def afterstates(self) -> list[Hashable] | None:
+        """What `afterstate=` named, in the order of an `Afterstates` run's table."""
+        return self._ties and list(self._ties.afterstates)
+
+    @property
     def n_states(self) -> int:
         return len(self._pairs.states)
 

@@ -8,8 +8,8 @@ import numpy as np
 from .. import checks
 from ..backends import Kernels
 from ..backends.crew import Crew
-from ..backends.structures import OUTCOME, Floats, Model, Records, Segments, Transitions
-from ..tables.pairs import Pairs
+from ..backends.structures import OUTCOME, Model, Records, Segments, Transitions
+from .mdp import MDP
 
 BLOCK = 2**20  # outcomes for one call
 
@@ -34,14 +34,13 @@ def _alias_table(exact: Transitions, kernels: Kernels, crew: Crew) -> tuple[Segm
     return layout, outcomes
 
 
-def build_model(
-    pairs: Pairs, exact: Transitions, start: Floats, time_limit: int | None, kernels: Kernels, crew: Crew
-) -> Model:
+def build_model(mdp: MDP, start_anywhere: bool, kernels: Kernels, crew: Crew) -> Model:
+    exact, start = mdp._transitions, np.ones(mdp.n_states) if start_anywhere else mdp.start
     # An episode that starts in a terminal state has no step to learn from, so none is started there.
-    states = np.flatnonzero((start > 0) & ~pairs.terminal).astype(np.int32)
+    states = np.flatnonzero((start > 0) & ~mdp.terminal).astype(np.int32)
     if not len(states):
         raise ValueError("start: every starting state is terminal, so there is no step to take")
     chances = start[states] / start[states].sum()
     starting = Transitions(np.array([0, len(states)]), states, chances, np.zeros(len(states)), exact.end)
     starts = _alias_table(starting, kernels, crew)[1]
-    return Model(*_alias_table(exact, kernels, crew), starts, len(states), time_limit or 0)
+    return Model(*_alias_table(exact, kernels, crew), starts, len(states), mdp.time_limit or 0)

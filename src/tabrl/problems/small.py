@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from .. import checks
 from .grids import Outcomes
 from .mdp import MDP
@@ -36,3 +38,53 @@ def short_corridor() -> MDP:
         yield 1, to, -1, to == 3
 
     return MDP.from_function(outcomes, lambda _: ["left", "right"], {0: 1})
+
+
+def random_walk(n_states: int = 5, left_reward: float = 0.0) -> MDP:
+    """Sutton and Barto's example 6.2: from the middle of states 1 to `n_states`, step left or right at random.
+
+    Leaving on the right pays 1, and on the left `left_reward`. The one action is 0.
+    """
+    last, left_reward = checks.integer("n_states", n_states, 1, 10**6) + 1, checks.number("left_reward", left_reward)
+
+    def outcomes(state: int, _: int) -> Outcomes:
+        yield 0.5, state - 1, left_reward * (state == 1), state == 1
+        yield 0.5, state + 1, state + 1 == last, state + 1 == last
+
+    return MDP.from_function(outcomes, lambda _: [0], {last // 2: 1})
+
+
+def maximisation_bias(actions: int = 10) -> MDP:
+    """Sutton and Barto's example 6.7. From "A", action 1 (right) ends at once and 0 (left) leads to "B".
+
+    There every action pays a normal reward of mean -0.1 and variance 1, in 200 equally likely levels.
+    """
+    from statistics import NormalDist
+
+    actions = checks.integer("actions", actions, 1, 1000)
+    levels = np.array([NormalDist().inv_cdf((level + 0.5) / 200) for level in range(200)])
+
+    def outcomes(state: str, action: int) -> Outcomes:
+        if state == "A":
+            yield (1, "end", 0, True) if action else (1, "B", 0, False)
+        else:
+            yield from ((1 / 200, "end", reward, True) for reward in levels / levels.std() - 0.1)
+
+    return MDP.from_function(outcomes, lambda state: range(2 if state == "A" else actions), {"A": 1})
+
+
+def conditioning(delay: int = 5, cue_chance: float = 0.1) -> MDP:
+    """A trial starts in state 0, where with `cue_chance` a cue comes, and otherwise the trial ends.
+
+    State k is k steps since the cue, and leaving state `delay` pays 1. The one action is 0. As the cue comes
+    to predict the reward, the TD error moves back from the reward to the cue, as dopamine does.
+    """
+    delay, cue_chance = checks.integer("delay", delay, 1, 10**5), checks.positive("cue_chance", cue_chance, 1)
+
+    def outcomes(since: int, _: int) -> Outcomes:
+        if since == 0:
+            yield from [(cue_chance, 1, 0, False), (1 - cue_chance, 0, 0, True)]
+        else:
+            yield (1, 0, 1, True) if since == delay else (1, since + 1, 0, False)
+
+    return MDP.from_function(outcomes, lambda _: [0], {0: 1})

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import checks
 from ..backends.structures import Floats, Ints
-from .labels import Label
+from .labels import Label, as_label
 from .pairs import Pairs, reduce_pieces
 
 
@@ -60,6 +60,24 @@ class Policy:
         stack = f"{len(self)} rows of " if self._choice.ndim > 1 else ""
         return f"Policy({stack}{len(self.states):,} states, {len(self.actions):,} actions)"
 
+    def _stacked(self, count: int) -> "Policy":
+        choice, scores = (a if a is None else np.broadcast_to(a, (count, len(a))) for a in (self._choice, self._scores))
+        return Policy(self._pairs, choice, scores, self._stochastic)  # type: ignore[arg-type]
+
+    def _single(self) -> None:
+        if self._choice.ndim > 1:
+            raise ValueError(f"this policy has {len(self)} rows, for runs or steps; take one, as in policy[0]")
+
+    def scores(self, state: Any) -> dict[Label, float]:
+        """By label: the value of each action tried in a state or, for a stochastic policy, its probability."""
+        self._single()
+        pairs, position = self._pairs, self._pairs.states.find(as_label("state", state))
+        if position < 0 or self._scores is None:
+            return {}
+        row = slice(*pairs.first[position : position + 2])
+        scored = zip(pairs.actions.values[pairs.action[row]].tolist(), self._scores[row].tolist(), strict=True)
+        return {action: score for action, score in scored if score == score}
+
     def weights(self) -> Floats:
         """The probability of each legal pair."""
         if self._stochastic and self._scores is not None:
@@ -74,8 +92,7 @@ class Policy:
         `legal` narrows the choice to some labels, or to a mask. Where no action was tried, or the state is
         terminal or unknown, this returns `fallback`, or raises if there is none.
         """
-        if self._choice.ndim > 1:
-            raise ValueError(f"this policy has {len(self)} rows, for runs or steps; take one: policy[0].act(...)")
+        self._single()
         pairs, scores = self._pairs, self._scores
         allowed = None if legal is None else pairs.actions.selection("legal", legal)
         try:

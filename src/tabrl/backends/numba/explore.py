@@ -1,13 +1,21 @@
 """Choosing among a state's legal actions, and the value expected of that choice."""
 
 import math
+from typing import NamedTuple
 
-from ..structures import BOLTZMANN, VISIT, Explorer, Floats, Ints, Table
+from ..structures import BOLTZMANN, EPSILON_GREEDY, VISIT, Explorer, Floats, Ints
 from .platform import inline, larger
 from .random import below, uniform
 from .schedules import after_visits
-from .segments import span
-from .tables import break_tie
+from .tables import Leader, break_tie
+
+
+class Row(NamedTuple):
+    values: Floats
+    begin: int
+    length: int
+    leader: Leader
+    rate: float
 
 
 @inline
@@ -21,12 +29,17 @@ def rate_in(explorer: Explorer, clocked: float, visits: Ints, count: int) -> flo
 
 
 @inline
-def softmax_weights(row: Floats, count: int, best: float, temperature: float, weights: Floats) -> float:
-    coldness = 1.0 / larger(temperature, 1e-300)
+def weigh(kind: int, row: Row, weights: Floats) -> float:
     total = 0.0
-    for k in range(count):
-        weights[k] = math.exp(larger((row[k] - best) * coldness, -500.0))
-        total += weights[k]
+    if kind == BOLTZMANN:
+        coldness = 1.0 / larger(row.rate, 1e-300)
+        for k in range(row.length):
+            weights[k] = math.exp(larger((row.values[k] - row.leader[0]) * coldness, -500.0))
+            total += weights[k]
+    else:
+        for k in range(row.length):
+            weights[k] = larger(row.values[k], 1e-200)
+            total += weights[k]
     return total
 
 
@@ -41,30 +54,20 @@ def pick_weighted(weights: Floats, count: int, total: float, bits: int) -> int:
 
 
 @inline
-def choose(explorer: Explorer, clocked: float, table: Table, state: int, bits: int, weights: Floats) -> int:
-    begin, count = span(table.rows, state)
-    row, leader = table.values[begin:], table.leaders[state]
-    rate = rate_in(explorer, clocked, table.visits[begin:], count)
-    if explorer.kind == BOLTZMANN:
-        total = softmax_weights(row, count, leader.value, rate, weights)
-        return begin + pick_weighted(weights, count, total, bits)
-    if uniform(bits) < rate:
-        return begin + below(bits, count)
-    return begin + break_tie(row, count, (leader.value, leader.rest, leader.best, leader.ties), bits)
+def choose(kind: int, row: Row, bits: int, weights: Floats) -> int:
+    if kind != EPSILON_GREEDY:
+        return pick_weighted(weights, row.length, weigh(kind, row, weights), bits)
+    return below(bits, row.length) if uniform(bits) < row.rate else break_tie(row.values, row.length, row.leader, bits)
 
 
 @inline
-def expected_value(explorer: Explorer, clocked: float, table: Table, state: int, weights: Floats) -> float:
-    begin, count = span(table.rows, state)
-    row = table.values[begin:]
-    best: float = table.leaders[state].value
-    rate = rate_in(explorer, clocked, table.visits[begin:], count)
+def expected_value(kind: int, row: Row, weights: Floats) -> float:
     summed = 0.0
-    if explorer.kind == BOLTZMANN:
-        total = softmax_weights(row, count, best, rate, weights)
-        for k in range(count):
-            summed += weights[k] * row[k]
+    if kind != EPSILON_GREEDY:
+        total = weigh(kind, row, weights)
+        for k in range(row.length):
+            summed += weights[k] * row.values[k]
         return summed / total
-    for k in range(count):
-        summed += row[k]
-    return (1.0 - rate) * best + rate / float(count) * summed
+    for k in range(row.length):
+        summed += row.values[k]
+    return (1.0 - row.rate) * row.leader[0] + row.rate / float(row.length) * summed

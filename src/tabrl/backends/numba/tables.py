@@ -15,11 +15,12 @@ Leader = tuple[float, float, int, int]
 def table_of(tables: Table, run: int) -> Table:
     return Table(
         tables.rows,
-        tables.values[run * tables.n_pairs :],
+        tables.values[run * tables.n_cells :],
         tables.visits[run * tables.n_pairs :],
         tables.leaders[run * tables.n_states :],
         tables.n_states,
         tables.n_pairs,
+        tables.n_cells,
     )
 
 

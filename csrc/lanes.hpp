@@ -1,0 +1,114 @@
+// The state of runs and of their trajectories.
+#pragma once
+
+#include "curves.hpp"
+#include "environments.hpp"
+#include "explore.hpp"
+
+namespace tabrl {
+
+enum Target : Int { BEST, SAMPLED, EXPECTED, DOUBLE };
+
+struct Rule {
+  Int target;
+  double gamma;
+  Schedule alpha;
+  Explorer explorer;
+};
+
+// One trajectory. Between calls it holds a transition that has been made but not yet learned from.
+struct Lane {
+  Random random;
+  Bits bits;  // the draw that chose `pair`, and picks its outcome
+  Int state, pair, next_state;
+  double reward;
+  Int age;
+  double total;
+  Int actor;
+  Int held;  // traces, or steps of a Monte Carlo episode
+};
+
+// How far one run has come, and where it is to stop.
+struct Tally {
+  Int steps, episodes, step_limit, episode_limit;
+  double alpha, exploration;  // the rates that follow a clock
+  double gain;
+  Int shift;  // of its curve
+  Int diverged;
+  Int full;  // whether a list must grow before the next step
+};
+
+struct Runs {
+  Tally* tallies;
+  Lane* lanes;
+  Int actors;
+  double* scratch;
+  Int widest;  // each run has scratch for two rows of this length
+  Curves curves;
+};
+
+// What the lanes of one run share, apart from the tally.
+struct Work {
+  Model model;
+  Rule rule;
+  Table table;
+  Curves curve;
+  double* weights;
+  double* gathered;
+};
+
+TABRL_INLINE Work work_of(const Model& model, const Rule& rule, const Table& tables, const Runs& runs, Int run) {
+  const Curves& all = runs.curves;
+  const Curves curve{all.bins + run * all.n_bins, all.n_bins, all.clock};
+  double* scratch = runs.scratch + 2 * run * runs.widest;
+  return {model, rule, table_of(tables, run), curve, scratch, scratch + runs.widest};
+}
+
+TABRL_INLINE double step_size(const Rule& rule, double clocked, Int updates) {
+  return rule.alpha.clock == VISIT ? after_visits(rule.alpha, updates) : clocked;
+}
+
+TABRL_INLINE void move(const Model& model, Lane& lane) {
+  const auto [begin, count] = span(model.slots, lane.pair);
+  const Outcome& outcome = sample(model.outcomes + begin, count, lane.bits);
+  lane.next_state = outcome.next_state;
+  lane.reward = outcome.reward;
+}
+
+TABRL_INLINE void prefetch_outcome(const Model& model, const Lane& lane) {
+  const auto [begin, count] = span(model.slots, lane.pair);
+  prefetch(model.outcomes + begin + ((low_half(lane.bits) * Bits(count)) >> 32));
+}
+
+TABRL_INLINE Int begin_episode(const Model& model, Lane& lane) {
+  lane.age = 0;
+  lane.total = 0.0;
+  lane.held = 0;
+  return sample(model.starts, model.n_starts, draw(lane.random)).next_state;
+}
+
+TABRL_INLINE void tick_rates(const Rule& rule, Tally& tally, Int clock, Int count) {
+  if (rule.alpha.clock == clock) tally.alpha = tick(rule.alpha, tally.alpha, count);
+  if (rule.explorer.rate.clock == clock) tally.exploration = tick(rule.explorer.rate, tally.exploration, count);
+}
+
+TABRL_INLINE void end_episode(const Work& work, Tally& tally, const Lane& lane) {
+  tally.episodes += 1;
+  tick_rates(work.rule, tally, EPISODE, tally.episodes);
+  if (work.curve.n_bins) {
+    const Int position = (work.curve.clock == STEP ? tally.steps : tally.episodes) - 1;
+    tally.shift = add_to_curve(work.curve.bins, tally.shift, position, lane.total);
+  }
+  if (tally.episodes == tally.episode_limit) tally.step_limit = tally.steps;
+}
+
+// `witness` is finite only if every value just written is.
+TABRL_INLINE bool diverges(Tally& tally, double witness) {
+  if (std::isfinite(witness)) [[likely]]
+    return false;
+  tally.diverged = 1;
+  tally.step_limit = tally.steps;
+  return true;
+}
+
+}  // namespace tabrl

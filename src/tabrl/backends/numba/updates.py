@@ -1,0 +1,84 @@
+"""The updates that reach beyond one step or one table. Each returns a witness for `diverges`."""
+
+from ..structures import VISIT, Cells, Extras
+from .extras import list_of, put
+from .lanes import Work, step_size
+from .platform import Int, Record, inline, larger
+from .random import below, draw
+from .segments import span
+from .tables import break_tie, find_leader
+
+FADED = 1e-6
+
+
+@inline
+def spread_error(
+    work: Work, extras: Extras, tally: Record, lane: Record, cell: int, alpha: float, td_error: float
+) -> float:
+    traces, values = list_of(extras.traces, lane.actor).items, work.table.values
+    step, rate = (td_error, alpha) if work.rule.alpha.clock == VISIT else (alpha * td_error, 1.0)
+    decay = work.rule.gamma * extras.lam
+    own, witness, kept = 0.0, 0.0, 0
+    for k in range(lane.held):
+        old_cell, old_trace, old_rate = traces[k].cell, traces[k].trace, traces[k].rate
+        if old_cell == cell:
+            own = old_trace
+            continue
+        values[old_cell] += step * old_rate * old_trace
+        witness = larger(witness, abs(values[old_cell]))
+        traces[kept].cell, traces[kept].trace, traces[kept].rate = old_cell, old_trace * decay, old_rate
+        kept += old_trace * decay >= FADED
+    own = own + 1.0 if extras.accumulate else 1.0
+    values[cell] += step * rate * own
+    traces[kept].cell, traces[kept].trace, traces[kept].rate = cell, own * decay, rate
+    lane.held = kept + 1
+    tally.full |= lane.held == extras.traces.room
+    return larger(witness, abs(values[cell]))
+
+
+@inline
+def settle(work: Work, extras: Extras, tally: Record, lane: Record, clocked: float, future: float) -> float:
+    steps, count = list_of(extras.episode, lane.actor).items, lane.held
+    lane.held = 0
+    for k in range(count - 1, -1, -1):
+        future = steps[k].reward = steps[k].reward + work.rule.gamma * future
+    if extras.first_visit:
+        kept = 0
+        for k in range(count):
+            cell = steps[k].cell
+            steps[kept].state, steps[kept].cell, steps[kept].reward = steps[k].state, cell, steps[k].reward
+            kept += extras.cells.stamps[cell] != tally.steps
+            extras.cells.stamps[cell] = tally.steps
+        count = kept
+    witness = 0.0
+    for k in range(count):
+        step = steps[k]
+        alpha = step_size(work.rule, clocked, extras.cells.updates[step.cell])
+        extras.cells.updates[step.cell] += 1
+        old = work.table.values[step.cell]
+        witness += 0.0 * put(work.table, extras, Int(step.state), step.cell, old + alpha * (step.reward - old))
+    return witness
+
+
+@inline
+def second_opinion(work: Work, cells: Cells, own: int, state: int, bits: int) -> float:
+    begin, count = span(work.table.rows, state)
+    row = cells.twins[own + begin :]
+    return float(cells.twins[work.table.n_cells - own + begin + break_tie(row, count, find_leader(row, count), bits)])
+
+
+@inline
+def plan(work: Work, extras: Extras, tally: Record, lane: Record, clocked: float) -> float:
+    table, kept = work.table, min(tally.steps, extras.buffer)
+    real = extras.replay.items[(tally.steps - 1) % extras.buffer]
+    real.state, real.next_state, real.cell, real.reward = lane.state, lane.next_state, lane.pair, lane.reward
+    tally.full |= kept == extras.replay.room and kept < extras.buffer
+    witness = 0.0
+    for _ in range(extras.planning_steps):
+        step = extras.replay.items[below(draw(lane.random), kept)]
+        alpha = step_size(work.rule, clocked, extras.cells.updates[step.cell] - 1)
+        future = 0.0 if step.next_state < 0 else table.leaders[step.next_state].value
+        old = table.values[step.cell]
+        value = old + alpha * (step.reward + work.rule.gamma * future - old)
+        witness += 0.0 * put(table, None, Int(step.state), step.cell, value)
+    return witness

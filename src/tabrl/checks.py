@@ -68,11 +68,17 @@ def numeric(name: str, values: Any) -> NDArray[Any]:
         raise ValueError(f"{name} has masked entries; fill them or leave them out")
     try:
         array = np.asarray(values)
-        if array.dtype.kind not in "biufO":
-            raise TypeError(f"its type is {array.dtype}")
-        return array.astype(np.float64) if array.dtype.kind == "O" else array
-    except (TypeError, ValueError) as error:
+    except ValueError as error:
         raise TypeError(f"{name} must be an array of numbers: {error}") from None
+    if array.dtype.kind in "biuf":
+        return array
+    cells = np.asarray(values, object)
+    wrong = np.array([isinstance(cell, str | complex) or not hasattr(cell, "__float__") for cell in cells.flat], bool)
+    if wrong.any():
+        raise TypeError(
+            f"{name}{place(wrong.reshape(cells.shape))} is {cells.flat[wrong.argmax()]!r:.80}, not a number"
+        )
+    return cells.astype(np.float64)
 
 
 def flags(name: str, values: Any) -> NDArray[np.bool_]:

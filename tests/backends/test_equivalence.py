@@ -31,23 +31,84 @@ RATES = [
     Visits(2, 0.6),
 ]
 EXPLORERS = [tr.EpsilonGreedy, tr.Boltzmann]
-LEARNERS = {
-    "q-learning": functools.partial(tr.QLearning, gamma=0.9),
-    "sarsa": functools.partial(tr.Sarsa, gamma=1.0),
-    "expected-sarsa": functools.partial(tr.ExpectedSarsa, gamma=0.95, initial=2.5),
-}
 ACTORS = [1, 3]
 
 
+def uniform(mdp):
+    return mdp.legal / np.maximum(mdp.legal.sum(axis=1, keepdims=True), 1)
+
+
+def control(kind, **fixed):
+    return lambda mdp, alpha, explore: kind(alpha=alpha, explore=explore, **fixed)
+
+
+def prediction(kind, **fixed):
+    return lambda mdp, alpha, explore: kind(alpha=alpha, policy=uniform(mdp), **fixed)
+
+
+# Each row makes a learner from a problem, a step size and an explorer.
+LEARNERS = {
+    "q-learning": control(tr.QLearning, gamma=0.9),
+    "sarsa": control(tr.Sarsa, gamma=1.0),
+    "expected-sarsa": control(tr.ExpectedSarsa, gamma=0.95, initial=2.5),
+    "watkins": control(tr.QLearning, gamma=0.9, lam=0.8),
+    "sarsa-lambda": control(tr.Sarsa, gamma=0.9, lam=0.4, traces="accumulating"),
+    "double": control(tr.DoubleQLearning, gamma=0.9, initial=-1),
+    "dyna": control(tr.DynaQ, gamma=0.9, planning_steps=3, buffer=150),
+    "monte-carlo": control(tr.MonteCarlo, gamma=0.9),
+    "exploring-starts": control(tr.MonteCarlo, gamma=1.0, first_visit=False, exploring_starts=True),
+    "td": prediction(tr.TD, gamma=0.9),
+    "td-lambda": prediction(tr.TD, gamma=1.0, lam=1.0),
+    "monte-carlo-prediction": prediction(tr.MonteCarlo, gamma=0.9),
+}
+
+
+@functools.cache
+def special_problems():
+    continuing = model(*random_rows(3, 80, 4, 3, 0.0, (-1, 0, 2.5)), time_limit=150)
+    rewarding = model(*random_rows(4, 9, 5, 3, 0.1, (0, 0, 1)), time_limit=13)
+    return {"continuing": continuing, "rewarding": rewarding, "game": tr.problems.tic_tac_toe("O")}
+
+
+def proportional(kind):
+    return lambda mdp, alpha, explore: kind(gamma=0.9, alpha=alpha, explore=tr.Proportional(), initial=0.5)
+
+
+# These need a problem of their own kind.
+SPECIAL = {
+    **{
+        f"differential-{k.__name__}": ("continuing", control(k, average=True))
+        for k in (tr.QLearning, tr.Sarsa, tr.ExpectedSarsa)
+    },
+    **{f"proportional-{k.__name__}": ("rewarding", proportional(k)) for k in (tr.QLearning, tr.ExpectedSarsa)},
+    **{
+        f"afterstates-{method}-{explores}": (
+            "game",
+            control(tr.Afterstates, method=method, learn_from_exploration=explores),
+        )
+        for method in ("td", "monte_carlo")
+        for explores in (False, True)
+    },
+    "long-episodes": ("continuing", control(tr.MonteCarlo, gamma=0.9)),
+    "long-traces": ("continuing", control(tr.Sarsa, gamma=0.99, lam=1.0)),
+}
+
+
 @st.composite
-def learners(draw):
-    make, explorer = draw(st.sampled_from(list(LEARNERS.values()))), draw(st.sampled_from(EXPLORERS))
-    return make(alpha=draw(st.sampled_from(RATES)), explore=explorer(draw(st.sampled_from(RATES))))
+def trainings(draw):
+    """A problem and a learner for it."""
+    name = draw(st.sampled_from([*LEARNERS, *SPECIAL]))
+    mdp, make = (
+        (draw(mdps()), LEARNERS[name]) if name in LEARNERS else (special_problems()[SPECIAL[name][0]], SPECIAL[name][1])
+    )
+    explorer = draw(st.sampled_from(EXPLORERS))(draw(st.sampled_from(RATES)))
+    return mdp, make(mdp, draw(st.sampled_from(RATES)), explorer)
 
 
 def results(run):
-    names = "value", "visits", "steps", "episodes", "table", "policy"
-    return [np.asarray(getattr(run, name)) for name in names] + [run.curve.x, run.curve.returns]
+    found = [getattr(run, name) for name in ("value", "visits", "steps", "episodes", "table", "policy", "gain")]
+    found += [run.curve.x, run.curve.returns, *(vars(run.record).values() if run.record else [])]
+    return [np.asarray(result) for result in found if result is not None]
 
 
 def assert_same_bits(first, second):
@@ -64,26 +125,29 @@ def fresh(mdp):
 
 
 @pytest.mark.skipif(len(BACKENDS) < 2, reason="the C++ core is not built")
-@pytest.mark.parametrize("name", LEARNERS)
-def test_backends_agree_on_every_combination_of_options(name):
-    problems = [
-        model(*random_rows(1, 9, 11, 5, 0.1, (-1, 0, 2.5)), time_limit=13),
-        model(*random_rows(2, 7, 4, 3, 0.05, (0, 0, 1), ragged=False), time_limit=20),
-    ]
-    options = itertools.product(problems, RATES, EXPLORERS, RATES, ACTORS)
-    for seed, (mdp, alpha, explorer, rate, actors) in enumerate(options):
-        learner = LEARNERS[name](alpha=alpha, explore=explorer(rate))
-        budget = {"steps": 400} if seed % 3 else {"episodes": 30}
-        runs = [tr.train(fresh(mdp), learner, **budget, seed=seed, actors=actors, backend=b) for b in BACKENDS]
+@pytest.mark.parametrize("name", [*LEARNERS, *SPECIAL])
+def test_backends_agree_on_every_pair_of_options(name):
+    if name in SPECIAL:
+        problems, make = [special_problems()[SPECIAL[name][0]]], SPECIAL[name][1]
+    else:
+        ragged, regular = random_rows(1, 9, 11, 5, 0.1, (-1, 0, 2.5)), random_rows(2, 7, 4, 3, 0.05, (0, 1), False)
+        problems, make = [model(*ragged, time_limit=13), model(*regular, time_limit=20)], LEARNERS[name]
+    for seed, ((i, alpha), (j, rate), explorer) in enumerate(
+        itertools.product(enumerate(RATES), enumerate(RATES), EXPLORERS)
+    ):
+        mdp, budget = problems[(i + j) % len(problems)], {"steps": 400} if (i + j) % 3 else {"episodes": 20}
+        options = {"seed": seed, "actors": ACTORS[(i + j // 2) % 2], "record": (i // 2 + j) % 2 == 1, **budget}
+        runs = [tr.train(fresh(mdp), make(mdp, alpha, explorer(rate)), **options, backend=b) for b in BACKENDS]
         assert_same_bits(*map(results, runs))
 
 
-@settings(max_examples=300)
-@given(mdps(), learners(), st.sampled_from(ACTORS), st.integers(0, 2**64 - 1), st.data())
-def test_how_a_run_is_executed_changes_nothing(mdp, learner, actors, seed, data):
-    unit = data.draw(st.sampled_from(["steps", "episodes"] if mdp.time_limit else ["steps"]))
+@settings(max_examples=500)
+@given(trainings(), st.sampled_from(ACTORS), st.integers(0, 2**64 - 1), st.data())
+def test_how_a_run_is_executed_changes_nothing(training_, actors, seed, data):
+    mdp, learner = training_
+    unit = data.draw(st.sampled_from(["steps", "episodes"] if mdp.time_limit in (1, 7) else ["steps"]))
     parts = data.draw(st.lists(st.integers(0, 900), min_size=1, max_size=3))
-    common = {"seed": seed, "actors": actors, "runs": 3}
+    common = {"seed": seed, "actors": actors, "runs": 3, "record": data.draw(st.booleans())}
     whole = tr.train(mdp, learner, **{unit: sum(parts)}, **common, threads=1, backend=BACKENDS[0])
 
     def how():
@@ -97,13 +161,20 @@ def test_how_a_run_is_executed_changes_nothing(mdp, learner, actors, seed, data)
     assert_same_bits(results(whole), results(pieces))
 
 
-@given(mdps(), learners(), st.sampled_from(ACTORS), st.integers(0, 2**64 - 1))
-def test_a_run_depends_on_its_index_and_not_on_how_many_there_are(mdp, learner, actors, seed):
-    train = functools.partial(tr.train, mdp, learner, steps=300, seed=seed, actors=actors)
+@given(trainings(), st.sampled_from(ACTORS), st.integers(0, 2**64 - 1))
+def test_a_run_depends_on_its_index_and_not_on_how_many_there_are(training_, actors, seed):
+    train = functools.partial(tr.train, *training_, steps=300, seed=seed, actors=actors)
     many = train(runs=21)
     assert_same_bits(results(train()), results(many[0]))
     assert_same_bits(results(train(runs=5)), results(many[:5]))
     assert_same_bits(results(many[7].resume(steps=50)), results(many.resume(steps=50)[7]))
+
+
+@given(trainings(), st.sampled_from(ACTORS), st.sampled_from(BACKENDS))
+def test_watching_does_not_change_what_is_learned(training_, actors, backend):
+    train = functools.partial(tr.train, *training_, steps=300, seed=0, actors=actors, backend=backend)
+    plain, every = results(train()), None if training_[1].gamma == 1 else 110
+    assert_same_bits(plain, results(train(record=True, evaluate_every=every))[: len(plain)])
 
 
 def solved(**objective):

@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -89,3 +90,35 @@ def test_a_mistake_gets_one_line(run, line, status, message):
     printed = run(line, status)
     assert message in printed
     assert printed.count("\n") == 1
+
+
+def test_every_learner_has_its_options(run):
+    assert (
+        run("train tic_tac_toe -o player=O --learner afterstates --set method=monte_carlo --steps 1e5 --json")["gamma"]
+        == 1
+    )
+    assert run("train random_walk --learner td --lam 0.5 --gamma 1 --steps 1e6 --json")["value_error"] < 0.02
+    assert run("train cycle --average --steps 1e6 --json")["gain"] == approx(1, abs=0.01)
+    assert "planning_steps=2" in run(
+        "train maze --learner dyna-q --set planning_steps=2 --proportional --initial 1 --steps 9"
+    )
+    assert "dyna-q takes no lam" in run("train maze --learner dyna-q --lam 0.5", 1)
+
+
+def test_training_is_reported_even_where_there_is_no_exact_answer(run):
+    assert "not scored  at gamma=1 the return from state 1 is unbounded" in run("train cycle --gamma 1 --steps 10")
+
+
+def test_no_means_false_and_a_map_is_drawn_whole(run):
+    assert run("solve FrozenLake-v1 -o is_slippery=no --gamma 1 --json")["start_value"] == approx(1)
+    assert "  #  G" in run("solve grid_world -o text=S#G")
+    assert "5x5" in run("solve FrozenLake-v1 -o map_name=5x5", 1)
+
+
+@pytest.mark.parametrize("side", "xo")
+def test_play_asks_again_after_a_mistyped_move_and_does_not_lose(run, monkeypatch, side):
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(["", "ten", "0", *"55123456789123456789"])))
+    printed = run(f"play --side {side} --seed 0")
+    for expected in ("'ten' is not a square", "'0' is not a square", "Square 5 is taken", "My value for each move"):
+        assert expected in printed
+    assert printed.endswith(("I win.\n", "A draw.\n"))

@@ -52,3 +52,80 @@ def test_on_policy_learners_converge_to_the_values_of_their_exploring_policy(lea
 
 def test_a_policy_that_loses_for_ever_has_an_infinite_gap():
     assert tr.train(gym("CliffWalking-v1"), tr.QLearning(gamma=1), steps=5, seed=0).optimality_gap == np.inf
+
+
+SMALL = tr.problems.garnet(8, 3, 3, seed=1, time_limit=25)
+MIXED = np.random.default_rng(0).dirichlet(np.ones(3), 8)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        tr.TD(gamma=0.8, policy=MIXED),
+        tr.TD(gamma=0.8, policy=MIXED, lam=0.7),
+        tr.TD(gamma=0.8, policy=MIXED, lam=0.7, traces="accumulating"),
+        tr.MonteCarlo(gamma=0.8, policy=MIXED),
+        tr.MonteCarlo(gamma=0.8, policy=MIXED, first_visit=False),
+    ],
+)
+def test_prediction_converges_to_the_policys_values(learner):
+    run = tr.train(SMALL, learner, steps=3_000_000, seed=0)
+    assert run.value == approx(tr.evaluate(SMALL, MIXED, gamma=0.8).value, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        tr.QLearning(gamma=0.8, lam=0.7),
+        tr.DoubleQLearning(gamma=0.8),
+        tr.DynaQ(gamma=0.8, planning_steps=2),
+        tr.QLearning(gamma=0.8, explore=tr.Proportional(), initial=1),
+        tr.MonteCarlo(gamma=0.8, explore=tr.EpsilonGreedy(0), exploring_starts=True),
+    ],
+    ids=repr,
+)
+def test_control_converges_to_the_optimal_values(learner):
+    assert tr.train(SMALL, learner, steps=3_000_000, seed=0).q == approx(tr.solve(SMALL, gamma=0.8).q, abs=0.03)
+
+
+@pytest.mark.parametrize("learner", [tr.Sarsa(gamma=0.8, lam=0.7), tr.MonteCarlo(gamma=0.8)], ids=repr)
+def test_on_policy_control_converges_to_the_values_of_its_exploring_policy(learner):
+    run = tr.train(SMALL, learner, steps=3_000_000, seed=0)
+    exploring = 0.1 + 0.7 * np.eye(3)[np.asarray(run.policy)]
+    assert run.q == approx(tr.evaluate(SMALL, exploring, gamma=0.8).q, abs=0.03)
+
+
+def test_the_differential_forms_learn_the_gain():
+    mdp = tr.problems.access_control()
+    runs = tr.train(mdp, tr.QLearning(average=True), steps=3_000_000, runs=4, seed=0)
+    assert runs.gain.mean() == approx(2.747642, abs=0.03)
+    assert runs.optimality_gap.max() < 0.02
+    for kind in (tr.Sarsa, tr.ExpectedSarsa):
+        run = tr.train(SMALL, kind(average=True), steps=3_000_000, seed=0)
+        exploring = 0.1 + 0.7 * np.eye(3)[np.asarray(run.policy)]
+        assert run.gain == approx(tr.evaluate(SMALL, exploring, average=True).start_value, abs=0.005)
+
+
+def test_dyna_is_right_on_a_stochastic_problem_and_quicker_in_the_maze():
+    lake = tr.train(gym("FrozenLake-v1"), tr.DynaQ(gamma=0.99), steps=500_000, runs=5, seed=0)
+    assert np.median(lake.start_value) == approx(0.542026, rel=0.02)
+
+    def steps(planning_steps):
+        learner = tr.DynaQ(gamma=0.95, alpha=0.1, explore=tr.EpsilonGreedy(0.1), planning_steps=planning_steps)
+        return tr.train(tr.problems.maze(), learner, episodes=20, runs=30, seed=0).steps.mean()
+
+    assert steps(50) < steps(5) < steps(0) / 2
+
+
+@pytest.mark.parametrize(("kind", "expected"), [(tr.QLearning, 0.12), (tr.DoubleQLearning, 0.07)])
+def test_maximisation_bias(kind, expected):
+    learner = kind(gamma=1, alpha=0.1, explore=tr.EpsilonGreedy(0.1))
+    before = tr.train(tr.problems.maximisation_bias(), learner, episodes=299, runs=10_000, seed=0, curve=False)
+    went_left = (before.resume(episodes=1).visits - before.visits)[:, 0, 0]
+    assert went_left.mean() == approx(expected, abs=0.015)
+
+
+@pytest.mark.parametrize("gamma", [np.float32(0.999), 0.9995, 0.9999, 0.99995])
+def test_default_steps_suit_a_long_horizon(gamma):
+    run = tr.train(tr.problems.cycle([1]), tr.QLearning(gamma=gamma), steps=10_000_000)
+    assert run.q[0, 0] == approx(1 / (1 - float(gamma)), rel=0.01)

@@ -132,3 +132,25 @@ def test_a_budget_of_episodes_that_might_never_be_reached_is_refused():
 def test_bad_arguments_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         tr.train(LAKE, LEARNER, **{"steps": 1, **options})
+
+
+def test_ctrl_c_while_setting_up_carries_a_run_too(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("tabrl.learning.training.build_model", interrupt)
+        with pytest.raises(tr.Interrupted) as caught:
+            tr.train(tr.problems.cliff(), LEARNER, steps=500, seed=0)
+    assert np.array_equal(caught.value.run.resume().q, tr.train(tr.problems.cliff(), LEARNER, steps=500, seed=0).q)
+
+
+def test_a_run_is_not_resumed_in_place_twice_at_once(monkeypatch):
+    run = tr.train(LAKE, LEARNER, steps=10)
+    monkeypatch.setattr(Bar, "show", lambda *_: run.resume(steps=1, in_place=True))
+    with pytest.raises(RuntimeError, match="another thread"):
+        run.resume(steps=10, in_place=True)
+
+
+def test_gymnasiums_holes_are_worth_nothing_whatever_the_initial_value():
+    assert tr.train(LAKE, tr.QLearning(gamma=0.9, initial=1), steps=10).value[[5, 7, 11, 12, 15]].tolist() == [0] * 5

@@ -153,3 +153,31 @@ def test_bad_arguments_are_refused(options, message):
 def test_the_stationary_distribution_restarts_after_termination():
     mdp = model((0, 0, 1, 1, 0), (1, 0, 0.5, 1, 0), (1, 0, 0.5, 2, 0), start={0: 1})
     assert tr.stationary_distribution(mdp, [0, 0, -1]) == approx([1 / 3, 2 / 3, 0])
+
+
+@pytest.mark.parametrize("exit_chance", [1e-3, 1e-4])
+def test_a_rare_exit_is_certified(exit_chance):
+    stays = 1 - exit_chance
+    slow = [
+        (s, a, p, to, 0)
+        for s, a, on, off in ((0, 0, 1, 4), (1, 0, 0, 4), (3, 1, 4, 1))
+        for p, to in ((stays, on), (exit_chance, off))
+    ]
+    sure = [(0, 1, 1, 1, 0), (2, 0, 1, 4, 0), (2, 1, 1, 2, 0), (2, 2, 1, 0, 1), (3, 0, 1, 2, 0)]
+    assert tr.solve(model(*slow, *sure), gamma=1).value == approx([0, 0, 1, 1, 0], abs=1e-8)
+
+
+@pytest.mark.parametrize("small", [[(0, 0, 1, 0, 1e-6)], [(0, 0, 1, 4, 2e-6), (4, 0, 1, 0, -1e-6)]])
+def test_large_rewards_elsewhere_do_not_hide_a_small_gain(small):
+    large = (2, 0, 1, 3, 1e9), (3, 0, 1, 2, -2e9), (3, 1, 1, 1, 0)
+    with pytest.raises(ValueError, match="state 0 is unbounded"):
+        tr.solve(model(*small, (0, 1, 1, 1, 1), *large), gamma=1)
+
+
+@pytest.mark.parametrize(("n", "inward"), [(60, 0.25), (400, 0.4), (3000, 0.1)])
+def test_two_wells_that_are_almost_never_crossed_get_equal_shares(n, inward):
+    ups = [inward if state < n // 2 else 1 - inward for state in range(n)]
+    rows = [
+        (s, 0, p, min(max(s + step, 0), n - 1), 0) for s in range(n) for p, step in ((ups[s], 1), (ups[-1 - s], -1))
+    ]
+    assert tr.stationary_distribution(model(*rows), np.zeros(n))[: n // 2].sum() == approx(0.5, abs=1e-9)

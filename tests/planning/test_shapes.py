@@ -116,3 +116,21 @@ def test_a_discount_very_near_1_is_certified_by_the_length_of_episodes():
     best = tr.solve(tr.MDP.from_gymnasium("Taxi-v4"), gamma=1 - 1e-12)
     assert best.start_value == approx(7.93, abs=1e-8)
     assert best.error_bound <= 1e-8
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_gain_of_an_absorbing_goal_is_the_chance_of_reaching_it(seed):
+    from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+    lake = tr.problems.grid_world(generate_random_map(30, 0.9, seed=seed), slip=2 / 3)
+    matrices, rewards = lake.to_arrays(sparse=True)
+    paid = tr.MDP.from_arrays(matrices, np.arange(len(rewards)) == len(rewards) - 1, start=lake.start)
+    assert tr.solve(paid, average=True).start_value == approx(tr.solve(lake, gamma=1).start_value, abs=1e-7)
+
+
+@pytest.mark.parametrize("objective", [{"gamma": 0.9999}, {"average": True}])
+def test_a_long_river_takes_few_rounds(objective):
+    river = walk(30_000, [0.0, 0.8], lambda after, action: (after == 30_000) + 0.005 * (after < 0))
+    best = tr.solve(river, **objective)
+    assert best.iterations < 2000
+    assert best.policy.act(20_000) == 1

@@ -75,3 +75,9 @@ def test_arrays_have_the_values_of_the_model(mdp):
     for _ in range(60):
         values = (rewards + 0.5 * transitions @ values).max(axis=1)
     np.testing.assert_allclose(values[: mdp.n_states], tr.solve(mdp, gamma=0.5).value, atol=1e-8)
+
+
+def test_repeated_entries_of_a_sparse_matrix_add_up_once():
+    repeated = sparse.csr_matrix(([0.5, 0.5, 1], [1, 1, 0], [0, 2, 3]), shape=(2, 2))
+    assert tr.MDP.from_arrays([repeated], [1, 2]).to_arrays()[0][:, 0].tolist() == [[0, 1], [1, 0]]
+    assert repeated.nnz == 3

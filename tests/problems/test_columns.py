@@ -150,3 +150,19 @@ def test_action_and_outcome_are_independent_although_they_share_a_draw(backend):
     learner = tr.QLearning(gamma=0, explore=tr.EpsilonGreedy(0.4))
     visits = tr.train(mdp, learner, steps=2_000_000, seed=0, backend=backend).visits[1:, 0]
     assert chisquare(visits, np.tile([0.2, 0.3, 0.5], 3) / 3 * visits.sum()).pvalue > 0.001
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"state": np.array([[0], [1]])}, "could hold labels or tuples of one"),
+        ({"state": {0: 5, 1: 6}}, "not a dict"),
+        ({"next_state": ["1", "0"]}, "'0' could be terminal, or be state 0"),
+        ({"reward": [1, "x"]}, r"reward\[1\] is 'x', not a number"),
+        ({"reward": [1, None]}, r"reward\[1\] is None, not a number"),
+    ],
+)
+def test_a_column_that_could_be_misread_is_refused(columns, message):
+    sound = {"state": [0, 1], "action": [0, 0], "next_state": [1, 0], "probability": 1, "reward": 1}
+    with pytest.raises((ValueError, TypeError), match=message):
+        tr.MDP.from_transitions(**sound | columns)

@@ -64,5 +64,22 @@ def test_nan_written_through_the_view_is_reported(backend):
 
 
 def test_a_table_too_large_is_refused_with_its_size():
-    with pytest.raises(MemoryError, match=r"needs 80,000\.0 GB"):
+    with pytest.raises(MemoryError, match=r"needs 90,000\.0 GB"):
         tr.QTable(10**12, 10)
+
+
+def test_a_column_of_targets_is_not_paired_with_every_state():
+    with pytest.raises(ValueError, match=r"states \(2,\), targets \(2, 1\)"):
+        tr.QTable(2, 2).update([0, 1], [0, 1], [[1.0], [2.0]])
+
+
+def test_a_cell_is_known_once_set_even_to_the_initial_value_and_however_it_is_written():
+    table = tr.QTable(1, 4)
+    table[0, 0] = 0
+    table.update(0, 1, 0)
+    table.values[0, 2] = 7
+    assert table.known.tolist() == [[True, True, True, False]]
+    copy = tr.train(tr.problems.cliff(), tr.QLearning(gamma=1), steps=0).table.copy()
+    copy.values[3] = -1
+    assert copy.known[3].all()
+    assert not copy.known[4].any()

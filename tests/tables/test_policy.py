@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from support import model
 
@@ -72,3 +73,22 @@ def test_an_array_that_could_be_steps_or_probabilities_is_refused():
     square = tr.MDP.from_arrays(np.full((2, 2, 2), 0.5), np.eye(2), layout="SAS")
     with pytest.raises(ValueError, match="actions for each step or probabilities"):
         tr.evaluate(square, [[0, 1], [1, 0]], horizon=2)
+
+
+def test_with_two_actions_ones_and_zeros_could_be_a_mask_or_labels():
+    policy = tr.solve(model((0, 0, 1, 1, 0), (0, 1, 1, 1, 5)), gamma=1).policy
+    with pytest.raises(ValueError, match="could be a mask or a list"):
+        policy.act(0, legal=np.array([1, 0]))
+    assert [policy.act(0, legal) for legal in ({0, 1}, [True, False], np.array([1, 0], np.int8))] == [1, 0, 0]
+
+
+def test_a_pandas_index_is_read_as_labels():
+    mdp = model(
+        ("a", 0, 1, "end", 1),
+        ("a", 1, 1, "end", 2),
+        ("b", 0, 1, "end", 4),
+        ("b", 1, 1, "end", 8),
+        start=pd.Series({"b": 0.75, "a": 0.25}),
+    )
+    assert tr.evaluate(mdp, pd.Series({"b": 1, "a": 0}), gamma=1).start_value == 6.25
+    assert tr.evaluate(mdp, pd.DataFrame({1: [1, 0], 0: [0, 1]}, index=["b", "a"]), gamma=1).start_value == 6.25

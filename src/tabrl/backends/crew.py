@@ -43,7 +43,7 @@ class Crew:
 
     def each(self, task: Callable[[Piece], Any], pieces: Sequence[Piece]) -> list[Any]:
         """`[task(piece) for piece in pieces]`, by whichever thread is free."""
-        helpers = min(self.threads, len(pieces)) - 1
+        helpers = min(self.threads, len(pieces), usable_cores()) - 1  # more would only delay Ctrl-C
         if helpers <= 0:
             return [task(piece) for piece in pieces]
         if self._pool is None:

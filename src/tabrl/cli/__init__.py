@@ -7,6 +7,7 @@ import typer
 from ..errors import ConvergenceError, DivergenceError
 from .info import info
 from .planning import evaluate, solve
+from .play import play
 from .train import train
 
 app = typer.Typer(
@@ -16,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, solve, evaluate, info):
+for command in (train, solve, evaluate, play, info):
     app.command()(command)
 
 

@@ -5,6 +5,7 @@ import contextlib
 import difflib
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 import typer
 
 from .. import problems, schedules
@@ -12,6 +13,7 @@ from ..problems.mdp import MDP
 from ..problems.toy_text import make
 
 DEFAULT_GAMMA = 0.99
+WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "none": None}
 
 Problem = Annotated[str, typer.Argument(help="A Gymnasium id such as Taxi-v4, or a problem that `tabrl info` lists.")]
 Settings = Annotated[
@@ -34,17 +36,22 @@ def literal(text: str) -> Any:
     """A number, list, true, false or none if `text` spells one, else the text."""
     spelled = text.strip()
     with contextlib.suppress(ValueError, SyntaxError):
-        return ast.literal_eval(spelled.title() if spelled.lower() in ("true", "false", "none") else spelled)
+        return WORDS[spelled.lower()] if spelled.lower() in WORDS else ast.literal_eval(spelled)
     return text
 
 
-def load(name: str, settings: list[str] | None) -> Loaded:
-    options = {}
+def named_values(option: str, settings: list[str] | None) -> dict[str, Any]:
+    values = {}
     for setting in settings or []:
         key, equals, value = setting.partition("=")
         if not equals:
-            raise ValueError(f"--option takes NAME=VALUE, not {setting!r}")
-        options[key.strip().replace("-", "_")] = literal(value)
+            raise ValueError(f"{option} takes NAME=VALUE, not {setting!r}")
+        values[key.strip().replace("-", "_")] = literal(value)
+    return values
+
+
+def load(name: str, settings: list[str] | None) -> Loaded:
+    options = named_values("--option", settings)
     if (ours := name.lower().replace("-", "_")) in problems.__all__:
         return Loaded(getattr(problems, ours)(**options))
     try:
@@ -53,6 +60,16 @@ def load(name: str, settings: list[str] | None) -> Loaded:
         close = difflib.get_close_matches(ours, problems.__all__, 1)
         raise ValueError(f"{error} The nearest built-in problem is {close[0]}." if close else error) from None
     return Loaded(MDP.from_gymnasium(env), env.unwrapped)
+
+
+def read_policy(mdp: MDP, text: str) -> Any:
+    if text.lower() == "uniform":
+        return mdp.legal / np.maximum(mdp.legal.sum(axis=1, keepdims=True), 1)
+    words = [word.strip() for word in text.strip("[] ").split(",")]
+    actions = [word if word in mdp.actions.tolist() else literal(word) for word in words]
+    if len(actions) not in (1, mdp.n_states):
+        raise ValueError(f"--policy lists {len(actions)} actions; give one, or one for each of {mdp.n_states} states")
+    return dict(zip(mdp.states.tolist(), actions * (mdp.n_states // len(actions)), strict=True))
 
 
 def rate(option: str, text: str) -> schedules.Rate:

@@ -14,25 +14,26 @@ ARROWS = {"up": "↑^", "right": "→>", "down": "↓v", "left": "←<"}
 
 
 class Grid(NamedTuple):
-    states: Any  # by row and column; -1 for a wall
+    states: Any  # by row and column; -1 where there is none
     directions: list[str]  # by action
-    marks: dict[int, str]  # for the states in which there is nothing to choose
+    marks: Any  # by row and column: what to draw where there is nothing to choose, else ""
 
 
 def _grid(loaded: Loaded) -> Grid | None:
     mdp, env = loaded
     if type(env).__name__ == "FrozenLakeEnv":
-        marks = {state: cell.decode() for state, cell in enumerate(env.desc.flat) if cell in b"HG"}
+        marks = np.where(np.isin(env.desc, [b"H", b"G"]), env.desc.astype(str), "")
         return Grid(mdp.states.reshape(env.desc.shape), ["left", "down", "right", "up"], marks)
     if type(env).__name__ == "CliffWalkingEnv":
-        marks = {**dict.fromkeys(range(37, 47), "C"), 47: "G"}
+        marks = np.array([""] * 37 + ["C"] * 10 + ["G"]).reshape(env.shape)
         return Grid(mdp.states.reshape(env.shape), ["up", "right", "down", "left"], marks)
     if not set(mdp.actions) <= set(ARROWS) or not isinstance(mdp.states[0], tuple):
         return None
     cells = np.array(mdp.states.tolist())
-    states = np.full(cells.max(axis=0) + 1, -1)
+    states = np.full(cells.max(axis=0) + 1 if mdp._map is None else mdp._map.shape, -1)
     states[tuple(cells.T)] = np.arange(mdp.n_states)
-    return Grid(states, list(mdp.actions), dict.fromkeys(np.flatnonzero(mdp.terminal).tolist(), "*"))
+    drawn = np.where(states < 0, "#", "*") if mdp._map is None else mdp._map
+    return Grid(states, list(mdp.actions), np.where((states < 0) | mdp.terminal[states], drawn, ""))
 
 
 def print_states(loaded: Loaded, solution: Solution, everything: bool) -> None:
@@ -44,11 +45,12 @@ def print_states(loaded: Loaded, solution: Solution, everything: bool) -> None:
     grid = _grid(loaded)
     if grid and (everything or (len(grid.states) <= MAX_ROWS and grid.states.shape[1] <= MAX_COLUMNS)):
         arrows = np.array([symbol(*ARROWS[direction]) for direction in grid.directions])
-        pictures = {name: [f"{value:.4g}" for value in values] for name, values in columns.items()}
-        pictures[title] = [grid.marks.get(state, "".join(arrows[row > 0])) for state, row in enumerate(weights)]
-        for name, cells in pictures.items():
+        cells = {name: np.char.mod("%.4g", values)[grid.states] for name, values in columns.items()}
+        pictures = {name: np.where(grid.states < 0, grid.marks, drawn) for name, drawn in cells.items()}
+        moves = np.array(["".join(arrows[row > 0]) for row in weights])[grid.states]
+        for name, picture in {**pictures, title: np.where(grid.marks == "", moves, grid.marks)}.items():
             print(name)
-            print_table([cells[state] if state >= 0 else "#" for state in row] for row in grid.states)
+            print_table(picture.tolist())
             print()
         return
 

@@ -8,8 +8,7 @@ import typer
 from ..planning import verbs
 from ..planning.methods import METHODS
 from ..planning.solution import Solution
-from ..problems.mdp import MDP
-from .options import DEFAULT_GAMMA, Average, Backend, Gamma, Json, Loaded, Problem, Settings, Threads, literal, load
+from .options import DEFAULT_GAMMA, Average, Backend, Gamma, Json, Loaded, Problem, Settings, Threads, load, read_policy
 from .output import print_fields, print_json
 from .pictures import print_states
 
@@ -59,16 +58,6 @@ def evaluate(
     given = read_policy(loaded.mdp, policy)
     solution = verbs.evaluate(loaded.mdp, given, **objective, tol=tol, threads=threads, backend=backend)
     _print(problem, loaded, objective, solution, everything, as_json)
-
-
-def read_policy(mdp: MDP, text: str) -> Any:
-    if text.lower() == "uniform":
-        return mdp.legal / np.maximum(mdp.legal.sum(axis=1, keepdims=True), 1)
-    words = [word.strip() for word in text.strip("[] ").split(",")]
-    actions = [word if word in mdp.actions.tolist() else literal(word) for word in words]
-    if len(actions) not in (1, mdp.n_states):
-        raise ValueError(f"--policy lists {len(actions)} actions; give one, or one for each of {mdp.n_states} states")
-    return dict(zip(mdp.states.tolist(), actions * (mdp.n_states // len(actions)), strict=True))
 
 
 def _objective(gamma: float | None, horizon: int | None, average: bool) -> dict[str, Any]:

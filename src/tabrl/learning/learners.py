@@ -15,12 +15,13 @@ DEFAULT_EXPLORER = EpsilonGreedy(0.3)
 FOLLOWING = structures.Explorer(FOLLOW, lower(0.0))
 
 
-def default_alpha(gamma: float) -> Visits:
+def default_alpha(gamma: float, ends: bool = True) -> Visits:
     """With h / (h + n), the initial error decays as n ** -(h * (1 - gamma)), so h must match the horizon.
 
-    Where the horizon is too long to wait for, a lower power keeps the steps large enough at any gamma.
+    Nearer to 1 than 0.9999, the length of episodes is the horizon, and a lower power suits any.
     """
-    return Visits(max(30.0, round(1 / (1 - gamma)))) if gamma <= 0.999 else Visits(30.0, 0.75)
+    by_discount = gamma < (0.99991 if ends else 1)
+    return Visits(max(30.0, round(1 / (1 - gamma)))) if by_discount else Visits(30.0, 0.75)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -43,6 +44,13 @@ class Learner:
 
     def _method(self) -> Method:
         raise TypeError(f"{type(self).__name__} is only a base of the learners")
+
+    def _method_for(self, ends: bool) -> Method:
+        """`ends` is whether the problem can terminate."""
+        method = self._method()
+        if ends or self.alpha is not None or method.monte_carlo:
+            return method
+        return method._replace(rule=method.rule._replace(alpha=lower(default_alpha(method.rule.gamma, ends))))
 
     def _gamma(self) -> float:
         if self.gamma is None:
@@ -175,7 +183,7 @@ class MonteCarlo(_Control):
 
     def _method(self) -> Method:
         starts = checks.flag("exploring_starts", self.exploring_starts)
-        if self.policy is not None and (starts or self.explore is not DEFAULT_EXPLORER):
+        if self.policy is not None and (starts or self.explore != DEFAULT_EXPLORER):
             raise ValueError("with policy=, MonteCarlo follows that policy; it takes no explore= or exploring_starts=")
         rule = self._rule(SAMPLED, lower_explorer(self.explore) if self.policy is None else FOLLOWING, Visits())
         first_visit = checks.flag("first_visit", self.first_visit)
@@ -194,8 +202,13 @@ class Afterstates(_Control):
     initial: float = 0.5
     method: str = "td"
     learn_from_exploration: bool = False
+    exploring_starts: bool = False
 
     def _method(self) -> Method:
         whole = checks.one_of("method", self.method, ("td", "monte_carlo")) == "monte_carlo"
         target = SAMPLED if checks.flag("learn_from_exploration", self.learn_from_exploration) else BEST
-        return Method(self._rule(target, lower_explorer(self.explore)), afterstates=True, monte_carlo=whole)
+        rule, starts = (
+            self._rule(target, lower_explorer(self.explore)),
+            checks.flag("exploring_starts", self.exploring_starts),
+        )
+        return Method(rule, afterstates=True, monte_carlo=whole, exploring_starts=starts)

@@ -1,5 +1,6 @@
 """What a training produced, and going on from it."""
 
+import contextlib
 import dataclasses
 import functools
 import operator
@@ -23,6 +24,19 @@ from .learners import Learner
 from .record import Record, read_record
 from .scores import Judge
 from .training import Training
+
+_CLAIMS: dict[int, object] = {}
+
+
+@contextlib.contextmanager
+def _claimed(training: Training) -> Iterator[None]:
+    """Two kernels in one run's arrays would corrupt it."""
+    if _CLAIMS.setdefault(id(training), claim := object()) is not claim:
+        raise RuntimeError("another thread is resuming this run in place")
+    try:
+        yield
+    finally:
+        del _CLAIMS[id(training)]
 
 
 class Run:
@@ -96,8 +110,12 @@ class Run:
         """By pair; by state for prediction; in the order of `problem.afterstates` for `Afterstates`."""
         tried = self._training.tried()
         if self._training.layout.cell is None:
-            return QTable._view(self.q, self._each(self.problem._pairs.to_grid(tried, False)), self.backend)
-        return ValueTable._view(self._each(self._training.arrays["values"]), self._each(tried), self.backend)
+            return QTable._view(
+                self.q, self._training.blank, self._each(self.problem._pairs.to_grid(tried, False)), self.backend
+            )
+        return ValueTable._view(
+            self._each(self._training.arrays["values"]), self._training.blank, self._each(tried), self.backend
+        )
 
     @functools.cached_property
     def _policies(self) -> Policy:
@@ -110,9 +128,9 @@ class Run:
 
     @functools.cached_property
     def value(self) -> Any:
-        """The learned value of following the policy from each state, and 0 in a terminal state."""
+        """The learned value of following the policy from each state, and 0 where nothing more can happen."""
         choice, by_pair = self._policies._choice, self._training.layout.by_pair(self._training.arrays["values"])
-        return self._each(np.where(choice < 0, 0.0, np.take_along_axis(by_pair, choice, axis=1)))
+        return self._each(np.where(self.problem._at_rest, 0.0, np.take_along_axis(by_pair, choice, axis=1)))
 
     @functools.cached_property
     def curve(self) -> Curve | None:
@@ -201,14 +219,14 @@ class Run:
         elif not training.unfinished().any():
             raise ValueError("this run has used its budget; give steps= or episodes= to train for more")
         name, crew, bar = backends.choose(backend).name, Crew(threads), Bar("training", progress)
-        if checks.flag("in_place", in_place):
-            run = self
-            run.__dict__ = vars(Run(self._training, self._stacked, name))  # forgets the cached results
-        else:
-            run = Run(self._training.copy(), self._stacked, name)
-        if budget:
-            run._training.extend(budget)
-        return run._advance(crew, bar)
+        if not checks.flag("in_place", in_place):
+            training = training.copy()
+        with _claimed(training):
+            run = self if in_place else Run(training, self._stacked, name)
+            run.__dict__ = vars(Run(training, self._stacked, name))  # forgets any cached results
+            if budget:
+                training.extend(budget)
+            return run._advance(crew, bar)
 
     def _advance(self, crew: Crew, bar: Bar) -> "Run":
         tallies = self._training.tallies
@@ -225,7 +243,8 @@ class Run:
             first = diverged[0]
             raise DivergenceError(
                 f"values stopped being finite in {len(diverged)} of {len(tallies)} run(s): in run {first} at step "
-                f"{tallies['steps'][first]:,}. Lower alpha or lam, or scale the rewards down. This exception's .run holds all the runs",
+                f"{tallies['steps'][first]:,}. Lower alpha or lam, or scale the rewards down. "
+                "This exception's .run holds all the runs",
                 self,
             )
         return self

@@ -49,9 +49,9 @@ class Judge:
 
     def value_errors(self, chosen: Flags) -> Floats:
         """The root mean square error of predicted values, over the states that are not terminal."""
-        errors = (self._training.arrays["values"][chosen] - self._true_values)[:, ~self._mdp.terminal]
+        errors = (self._training.arrays["values"][chosen] - self._true_values)[:, ~self._mdp._at_rest]
         with np.errstate(over="ignore", invalid="ignore"):
-            root: Floats = np.sqrt(np.mean(errors**2, axis=1))
+            root: Floats = np.sqrt(np.sum(errors**2, axis=1) / max(errors.shape[1], 1))
         return root
 
     def score(self, chosen: Flags) -> Floats:

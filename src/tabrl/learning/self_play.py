@@ -4,7 +4,6 @@ import numpy as np
 
 from .. import checks
 from ..problems.tic_tac_toe import tic_tac_toe
-from .explorers import EpsilonGreedy
 from .learners import Afterstates
 from .run import Run
 from .train import train
@@ -17,11 +16,12 @@ def self_play(
 ) -> dict[str, Run]:
     """Trains X and O in turn, each for `games` against the other's frozen, exploring policy.
 
-    A draw counts as 0.5. Returns the last run of each side, as `{"X": run, "O": run}`.
+    A draw counts as 0.5, and games start anywhere, so that the rarest positions are learned too.
+    Returns the last run of each side, as `{"X": run, "O": run}`.
     """
     rounds, games = checks.integer("rounds", rounds, 1, 1000), checks.integer("games", games, 1)
     seeds = np.random.SeedSequence(checks.seed_or_drawn(seed)).generate_state(2 * rounds, np.uint64)
-    learner, players = Afterstates(explore=EpsilonGreedy(0.7)), dict[str, Run]()
+    learner, players = Afterstates(exploring_starts=True), dict[str, Run]()
     for turn, own_seed in enumerate(seeds):
         side, other = "XO"[turn % 2], "OX"[turn % 2]
         game = tic_tac_toe(side, players.get(other, "random"), mistake_rate=MISTAKES, draw=0.5)

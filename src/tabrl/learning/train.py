@@ -65,7 +65,7 @@ def train(
     mdp = require_mdp("problem", problem)
     if not isinstance(learner, Learner):
         raise TypeError(f"learner must be one such as QLearning(gamma=0.99), not {learner!r}")
-    method = learner._method()
+    method = learner._method_for(len(mdp._dynamics.final_states) > 0)
     layout = layout_of(method, mdp)
     budget = read_budget(mdp, method, layout, steps, episodes)
     count = 1 if runs is None else checks.integer("runs", runs, 1)
@@ -73,19 +73,23 @@ def train(
         actors = MANY_ACTORS if method.one_step and budget.unit == "step" and len(mdp._pairs) > LARGE_TABLE else 1
     actors = checks.integer("actors", actors, 1, MAX_ACTORS)
     values, known = (learner.initial, None) if table is None else _read_table(mdp._pairs, layout, table, runs)
+    blank = table._initial if isinstance(table, DenseTable) else learner.initial
     check_strengths(method, mdp, values)
     if layout.followed is not None:
-        values = np.where(mdp.terminal, 0.0, values)
+        values = np.where(mdp._at_rest, 0.0, values)
     every = _check_watching(budget, count, checks.flag("curve", curve), evaluate_every, checks.flag("record", record))
-    choice, bar, seed = backends.choose(backend), Bar("training", progress), checks.seed_or_drawn(seed)
+    choice, crew, bar, seed = (
+        backends.choose(backend),
+        Crew(threads),
+        Bar("training", progress),
+        checks.seed_or_drawn(seed),
+    )
 
     arrays = memory.allocate(mdp._pairs, method, layout, count, actors, record)
     memory.fill(arrays, values)
-    training = Training(mdp, learner, method, layout, seed, budget.unit, curve, every, known, arrays)
+    training = Training(mdp, learner, method, layout, seed, budget.unit, curve, every, blank, known, arrays)
     training.extend(budget)
-    with Crew(threads) as crew:
-        training.start(choice.kernels, crew)
-    return Run(training, runs is not None, choice.name)._advance(Crew(threads), bar)
+    return Run(training, runs is not None, choice.name)._advance(crew, bar)
 
 
 def _check_watching(budget: Budget, runs: int, curve: bool, every: int | None, record: bool) -> int | None:

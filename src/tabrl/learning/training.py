@@ -48,8 +48,10 @@ class Training:
     unit: str  # of the first budget, and so of the curve
     curve: bool
     evaluate_every: int | None
+    blank: float  # what a cell holds until it is tried
     known: Flags | None  # the cells for which the starting table had values
     arrays: memory.Arrays
+    started: bool = False
 
     def __len__(self) -> int:
         return len(self.tallies)
@@ -90,11 +92,12 @@ class Training:
         runs = Runs(self.tallies, lanes, self.actors, np.empty(2 * len(self) * widest), widest, curves)
         return model, self.method.rule, table, runs, memory.extras_of(self.arrays, self.method, self.layout)
 
-    def start(self, kernels: Kernels, crew: Crew) -> None:
+    def _start(self, kernels: Kernels, crew: Crew) -> None:
         arguments, rows = self._bind(kernels, crew), FIRST_CALL_CELLS // self.problem._pairs.widest
         if self.layout.store == RANKED:
             crew.spread(kernels.rank_rows, arguments[2], count=len(self) * self.problem.n_states, size=rows)
         crew.spread(kernels.start_td, *arguments, np.uint64(self.seed), count=len(self), size=rows // self.actors)
+        self.started = True
 
     def extend(self, budget: Budget) -> None:
         """Sets each run's goal so many steps or episodes on from where it is."""
@@ -110,10 +113,13 @@ class Training:
     def unfinished(self) -> Flags:
         steps, episodes = self.arrays["goals"].T
         left: Flags = (self.tallies["steps"] < steps) & (self.tallies["episodes"] < episodes)
-        return left & (self.tallies["diverged"] == 0)
+        left &= self.tallies["diverged"] == 0
+        return left
 
     def advance(self, kernels: Kernels, crew: Crew, bar: Bar, score: Callable[[Flags], Floats]) -> None:
         """Takes every run to its goal, pausing for lists to grow and for `score` to evaluate some runs."""
+        if not self.started:  # starting again after Ctrl-C does no harm
+            self._start(kernels, crew)
         tallies, goals = self.tallies, self.arrays["goals"]
         by_steps = bool(goals[0, 1] == NO_LIMIT)
         done = tallies["steps" if by_steps else "episodes"]

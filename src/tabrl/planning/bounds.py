@@ -52,13 +52,17 @@ def _bracket(it: Iteration, choice: Ints | None = None) -> Certified:
     miss = counting.residual + counting.rounding
     if miss > 0.5:
         return Certified(values, choice, np.inf)
-    steps, bonus = counting.values / (1 - miss), 3 * (it.residual + it.rounding)
-    paid = process.but(reward=process.reward + bonus)
-    job.hopeless = max(100 * job.tolerance, 1e4 * bonus * steps.max())
-    above = converge(paid, job, lambda rounding: bonus - rounding, values + bonus * steps)
-    if above.changes.high + above.rounding > bonus:
-        return Certified(values, choice, np.inf)
-    return Certified(values, choice, max(slack * steps.max(), (above.values - values).max()) * (1 + 1e-9))
+    steps = counting.values / (1 - miss)
+    for margin in (5, 500):  # over the residual that the bonus has to outweigh
+        bonus = margin * (it.residual + it.rounding)
+        paid = process.but(reward=process.reward + bonus)
+        job.hopeless = max(100 * job.tolerance, 1e4 * bonus * steps.max())
+        above = converge(paid, job, lambda rounding: bonus - rounding, values + bonus * steps)  # noqa: B023
+        if above.changes.high + above.rounding <= bonus:
+            return Certified(values, choice, max(slack * steps.max(), (above.values - values).max()) * (1 + 1e-9))
+        if above.residual > job.hopeless:
+            break
+    return Certified(values, choice, np.inf)
 
 
 def _without_lingering(process: Process, job: Job, may_loop: bool) -> Certified:
@@ -89,7 +93,7 @@ def shortest_path(process: Process, job: Job, may_loop: bool) -> Certified:
         if choice is not it.choice:  # a loop that costs next to nothing is holding the values up
             start = converge(process.take(choice), job.aside(), lambda _: 0.0).values
     assert best
-    if best.error_bound > job.tolerance and process.model.rows.width != 1:
+    if best.error_bound > job.tolerance and process.has_choices:
         prompt = _without_lingering(process, job, may_loop)
         if prompt.error_bound <= best.error_bound:
             return prompt

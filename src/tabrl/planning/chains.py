@@ -24,6 +24,7 @@ def closed_matrix(chain: Process, restart: Floats | None = None) -> Any:
     last = chain.zeros()
     last[-1] = 1
     matrix = vstack([chain.matrix(), csr_array([last if restart is None else np.append(restart, 0)])], format="csr")
+    matrix.sum_duplicates()
     matrix.eliminate_zeros()
     return matrix
 
@@ -79,14 +80,17 @@ class LongRun:
             bound += drift * steps.max() / least if least > 0 else np.inf
         return Gains(gain, bias, float(bound))
 
-    def occupancy(self, start: Floats) -> Floats:
-        """The Cesàro limit of the distribution that begins as `start`."""
-        mass = start[self.closed]
-        if self.before:
-            mass = mass + self.before.solve(start[self.passing], transposed=True) @ self.inflow
+    def occupancy(self, start: Floats) -> tuple[Floats, float]:
+        """The Cesàro limit of the distribution that begins as `start`, and the mass that went astray."""
+        mass, astray = start[self.closed], 0.0
+        if self.before and len(self.heads) > 1:
+            visits = self.before.solve(start[self.passing], transposed=True)
+            mass = mass + visits @ self.inflow
+            astray = np.abs(visits @ self.before.matrix - start[self.passing]).sum() + 4 * EPS * np.abs(visits).sum()
+        by_class = np.bincount(self.label, mass) if len(self.heads) > 1 else np.ones(1)
         shares = np.zeros(len(start))
-        shares[self.closed] = np.maximum(self.share * np.bincount(self.label, mass)[self.label], 0)
-        return shares
+        shares[self.closed] = np.maximum(self.share * by_class[self.label], 0)
+        return shares, float(astray + abs(shares.sum() - 1))
 
 
 def gains_of(chain: Process) -> Gains:

@@ -38,7 +38,11 @@ class Job:
         """Raises unless `bound` is the tolerance or, by default, the least that float64 can certify."""
         if bound <= self.tolerance or (self.tol is None and at_floor and bound <= 1e-4 * size):
             return float(bound)
-        why = "float64 can certify no better on this model" if at_floor else "the iteration stopped improving"
+        if math.isinf(bound):
+            raise ConvergenceError(
+                "the values could not be certified: some policies last too long for float64. Try a gamma below 1"
+            )
+        why = "rounding allows no better on this model" if at_floor else "the iteration stopped improving"
         raise ConvergenceError(
             f"the error bound reached is {bound:.3g}, not the {self.tolerance:.3g} asked for: {why}. Give a larger tol",
             bound,

@@ -10,8 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..backends.structures import Floats
-from .graph import made_proper
+from ..backends.structures import Floats, Ints
+from .graph import Graph, made_proper
 from .iteration import Iteration, Job
 from .linear import Entries, Linear
 from .outward import gauss_seidel
@@ -92,6 +92,17 @@ def _equations(chain: Process) -> Entries:
     )
 
 
+def _with_leap(process: Process, choice: Ints, values: Floats) -> Ints:
+    """In each state the better of `choice` and of heading for the best state, which may lie beyond many rounds."""
+    graph = Graph(process)
+    walk = graph.route([int(values[:-1].argmax())], graph.every_pair())
+    heading = np.where(walk < 0, choice, walk)
+    heading = made_proper(process, heading) if process.gamma == 1 else heading
+    own, other = (Linear(_equations(chain)).solve(chain.reward) for chain in map(process.take, (choice, heading)))
+    leap = np.where(other > own + 1e-12 * np.abs(own), heading, choice)
+    return made_proper(process, leap) if process.gamma == 1 else leap
+
+
 def policy_iteration(it: Iteration, patient: bool) -> None:
     """Solves for the correction to the values, so that each round also refines the last one's solution."""
     process, system, chains = it.process, None, Chains(it.process)
@@ -100,8 +111,10 @@ def policy_iteration(it: Iteration, patient: bool) -> None:
         if it.check() or it.stalled:
             return
         choice = made_proper(process, it.choice) if process.gamma == 1 else it.choice
+        if not patient and rounds in (8, 32) and process.has_choices:
+            choice = _with_leap(process, choice, it.fresh)
         chain, key = chains.of(choice), hash(choice.tobytes())
-        if not seen[key] or system is None or process.model.rows.width != 1:
+        if not seen[key] or system is None or process.has_choices:
             system = Linear(_equations(chain), system)
         seen[key] += 1
         if seen[key] > 6:

@@ -59,6 +59,10 @@ class Process:
     def gamma(self) -> float:
         return self.model.gamma
 
+    @property
+    def has_choices(self) -> bool:
+        return (self.model.rows.width or int(np.diff(self.first_pair).max())) > 1
+
     @functools.cached_property
     def first_pair(self) -> Ints:
         return _starts(self.model.rows, self.n_states)

@@ -9,28 +9,47 @@ import dataclasses
 import numpy as np
 
 from ..backends.structures import Flags, Floats
+from ..errors import ConvergenceError
 from ..tables.labels import Labels
-from .average import best_gain
 from .bounds import Certified
 from .graph import Components, Graph, strong_components
+from .howard import gain_range, howard
 from .iteration import Job
 from .process import Process
 from .quotient import Quotient, best_ending, keep_pairs
 
 
-def _potential(process: Process, loops: Components, job: Job, states: Labels) -> tuple[Floats, Flags, float]:
+def _refuse_gain(gaining: Flags, states: Labels) -> None:
+    if gaining.any():
+        raise ValueError(
+            f"at gamma=1 the return from state {states[gaining.argmax()]!r} is unbounded: it can gain for ever. "
+            "Use average=True, a horizon, or a gamma below 1"
+        )
+
+
+def _potential(graph: Graph, loops: Components, job: Job, states: Labels) -> tuple[Floats, Flags, float]:
     """Refuses a loop that gains. Where the best loops break even, gives their bias, their states and its error."""
-    paying = np.isin(loops.label, loops.label[process.state[loops.inside & (process.reward > 0)]])
+    process, state = graph.process, graph.process.state
+    paying = np.isin(loops.label, loops.label[state[loops.inside & (process.reward > 0)]])
     if not paying.any():
         return process.zeros(), paying, 0.0
-    best = best_gain(keep_pairs(process, loops.inside & paying[process.state])[0], job.aside())
-    if best.gain.max() > best.error_bound:
-        raise ValueError(
-            f"at gamma=1 the return from state {states[best.gain.argmax()]!r} is unbounded: it can gain "
-            f"{best.gain.max():.6g} a step for ever. Use average=True, a horizon, or a gamma below 1"
+    never_losing = graph.components(loops.inside & (process.reward >= 0)).inside
+    _refuse_gain(process.by_state(np.logical_or, never_losing & (process.reward > 0), False), states)
+
+    # Each component in its own units, so that large rewards in one do not hide a small gain in another.
+    mixed, unit = loops.inside & paying[state], np.zeros(process.n_states + 1)
+    np.maximum.at(unit, loops.label[state[mixed]], np.abs(process.reward[mixed]))
+    unit = np.where(paying, unit[loops.label], 1.0)
+    within = Graph(keep_pairs(process.but(reward=process.reward / unit[state]), mixed)[0])
+    bias = np.append(unit, 0) * howard(within, within.components(within.every_pair()), job.aside())[1].bias
+    floor, ceiling = gain_range(process, loops, bias)
+    _refuse_gain(paying & (floor > 0), states)
+    even = paying & (ceiling >= 0)
+    if (unsure := even & (ceiling - floor > 1e-9 * unit)).any():
+        raise ConvergenceError(
+            f"float64 cannot tell whether staying for ever at state {states[unsure.argmax()]!r} gains or loses"
         )
-    even = paying & (best.gain[:-1] >= -best.error_bound)
-    return np.where(np.append(even, False), best.bias, 0.0), even, 8 * best.error_bound
+    return np.where(np.append(even, False), bias, 0.0), even, 4 * float((ceiling - floor)[even].max(initial=0))
 
 
 def _collapsed(process: Process, job: Job, states: Labels) -> Certified:
@@ -39,7 +58,7 @@ def _collapsed(process: Process, job: Job, states: Labels) -> Certified:
     if not loops.inside.any():
         return best_ending(graph, job, may_loop=False)
     rests = free = graph.components(loops.inside & (process.reward == 0))
-    potential, even, noise = _potential(process, loops, job, states)
+    potential, even, noise = _potential(graph, loops, job, states)
     shaped = process
     if even.any():  # less the change in bias, a loop that breaks even pays nothing on each step
         reward = process.pair_values(potential) - potential[state]
@@ -92,7 +111,7 @@ def total(process: Process, job: Job, states: Labels) -> Certified:
     with the steps holds. Making a plateau one state can only raise the values, which gives a bound that does.
     """
     result = _collapsed(process, job, states)
-    if result.error_bound <= job.tolerance or process.model.rows.width == 1:
+    if result.error_bound <= job.tolerance or not process.has_choices:
         return result
     finite = np.isfinite(result.values)
     below = _collapsed(process.take(result.choice), job.aside(), states)
@@ -102,7 +121,7 @@ def total(process: Process, job: Job, states: Labels) -> Certified:
         if result.error_bound <= max(job.tolerance, shortfall):
             break
         merged = Quotient(process, _plateaus(process, result.values, height), stay)
-        with contextlib.suppress(ValueError):  # merging may close a loop that gains
+        with contextlib.suppress(ValueError, ConvergenceError):  # merging may close a loop that gains
             above = _collapsed(merged.process, job.aside(), states)
             excess = np.abs(above.values[merged.node][finite] - result.values[finite]).max() + above.error_bound
             result = result._replace(error_bound=min(result.error_bound, max(shortfall, excess)))

@@ -9,17 +9,17 @@ from .. import backends, checks
 from ..backends.crew import Crew
 from ..backends.progress import Bar
 from ..backends.structures import Floats
-from ..errors import ConvergenceError
 from ..problems.mdp import MDP, require_mdp
 from ..tables.policy import Policy, as_policy
 from .average import best_gain
 from .bounds import discounted
-from .chains import LongRun, closed_matrix, gains_of
+from .chains import closed_matrix, gains_of
 from .horizon import backward
 from .iteration import Job
 from .methods import METHODS
 from .process import Process
 from .solution import Solution
+from .stationary import long_run_shares
 from .total import total
 
 
@@ -140,9 +140,6 @@ def stationary_distribution(mdp: MDP, policy: Any) -> Floats:
         raise ValueError("start: every starting state is terminal, so no step is taken")
     start /= start.sum()
     chain = Process.of(mdp, 1.0, backends.choose().kernels, Crew(1)).follow(as_policy(mdp._pairs, policy))
-    matrix = closed_matrix(chain, start)
-    shares = LongRun(matrix).occupancy(np.append(start, 0))
-    if not (miss := np.abs(shares @ matrix - shares).sum() + abs(shares.sum() - 1)) <= 1e-7:
-        raise ConvergenceError(f"the distribution found is {miss:.3g} from being stationary", miss)
+    shares = long_run_shares(closed_matrix(chain, start), np.append(start, 0))
     distribution: Floats = shares[:-1] / shares[:-1].sum()
     return distribution

@@ -44,8 +44,9 @@ def _matrices(name: str, value: Any, layout: str | None) -> list[Any]:
 
     if layout not in (None, "ASS"):
         raise ValueError(f"layout is {layout!r}, but a list of sparse matrices has one for each action ('ASS')")
-    matrices = [csr_array(matrix) for matrix in value]
+    matrices = [csr_array(matrix, copy=True) for matrix in value]
     for action, matrix in enumerate(matrices):
+        matrix.sum_duplicates()
         if matrix.shape != (square := (matrices[0].shape[0],) * 2):
             raise ValueError(f"{name}[{action}] is shaped {matrix.shape}, not {square}")
     return matrices
@@ -78,6 +79,11 @@ def columns_of_arrays(transitions: Any, rewards: Any, layout: str | None, legal:
         raise ValueError(f"legal must be shaped {shape}, not {allowed.shape}")
     if terminal is not None:
         allowed = allowed & ~Labels.counting(n_states).selection("terminal", terminal)[:, None]
+    if not isinstance(rewards, list) and (barred := allowed & np.isneginf(rewards)).any():
+        state, action = np.argwhere(barred)[0]
+        raise ValueError(
+            f"state {state}, action {action}: a reward is -inf; if that means illegal, give legal=np.isfinite(R)"
+        )
     if not allowed.any():
         raise ValueError("legal and terminal leave no action in any state")
     size = sum(matrix.nnz if _is_sparse(matrix) else np.count_nonzero(matrix) for matrix in matrices)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import checks
 from ..backends.structures import Floats, Ints, Positions, Transitions
-from ..tables.labels import Labels, as_column, encode
+from ..tables.labels import Labels, as_column, by_label, encode
 from ..tables.pairs import Pairs, offsets
 
 MAX_STATES = 2**31 - 2  # positions are 32 bits wide, and one more stands for termination
@@ -39,6 +39,14 @@ def gather(columns: dict[str, Any], n_states: int | None, n_actions: int | None)
         n_actions = int(labelled["action"].max()) + 1 if labelled["action"].min() >= 0 else None
     actions, (action,) = _positions("n_actions", n_actions, labelled, "action")
     pairs, first, order = _group(states, actions, state, action)
+
+    if states.values.dtype == object and pairs.terminal.any():
+        spelled = {str(label): label for label in states.values[~pairs.terminal]}
+        for label in states.values[pairs.terminal]:
+            if str(label) in spelled:
+                raise ValueError(
+                    f"next_state {label!r} could be terminal, or be state {spelled[str(label)]!r}: give both one type"
+                )
 
     def arranged(column: NDArray[Any], dtype: type) -> NDArray[Any]:
         if order is None or not column.ndim:
@@ -125,7 +133,7 @@ def start_distribution(pairs: Pairs, start: Any) -> Floats:
     if start is None:
         uniform: Floats = ~pairs.terminal / np.count_nonzero(~pairs.terminal)
         return uniform
-    if isinstance(start, Mapping):
+    if isinstance(start := by_label(start), Mapping):
         vector = np.zeros(len(states))
         for label, chance in start.items():
             vector[states.position("start", label)] += checks.number(f"start[{label!r}]", chance)

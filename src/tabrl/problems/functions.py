@@ -36,9 +36,11 @@ def walk(
             raise ValueError(f"more than max_states={limit:,} states can be reached, such as {queue[-1]!r}")
         if count % 1024 == 0:
             checks.afford(f"a model of over {len(rows):,} outcomes", 200 * len(rows))
-        for action in dict.fromkeys(as_label(f"actions({state!r})", action) for action in actions(state)):
+        for action in dict.fromkeys(
+            as_label(f"actions({state!r})", action) for action in _listed(f"actions({state!r})", actions(state))
+        ):
             place, before = f"state {state!r}, action {action!r}", len(rows)
-            for outcome in outcomes(state, action):
+            for outcome in _listed(f"{place}: outcomes", outcomes(state, action)):
                 probability, following, reward, terminated = _fields(place, outcome)
                 following = state if following is None and terminated else as_label(place, following)
                 if probability == 0:
@@ -54,6 +56,12 @@ def walk(
     # A starting state with no action has no row, so an outcome that cannot happen keeps its label.
     rows += [(*rows[0][:2], 0.0, state, 0.0, False) for state in queue[: len(start)]]
     return dict(zip(COLUMNS, zip(*rows, strict=True), strict=True))
+
+
+def _listed(name: str, items: Any) -> Iterable[Any]:
+    if isinstance(items, str) or not isinstance(items, Iterable):
+        raise TypeError(f"{name} must return or yield a list, not {items!r}")
+    return items
 
 
 def _fields(place: str, outcome: Any) -> tuple[float, Any, float, bool]:

@@ -65,7 +65,7 @@ def grid_world(
             )
     state, chosen, next_state, probability, reward = map(np.concatenate, zip(*parts, strict=True))
     starts = cells[marks == "S"]
-    return MDP.from_transitions(
+    world = MDP.from_transitions(
         state=state,
         action=chosen,
         next_state=next_state,
@@ -74,6 +74,8 @@ def grid_world(
         start=dict.fromkeys(starts, 1 / len(starts)) if len(starts) else None,
         time_limit=time_limit,
     )
+    world._map = marks
+    return world
 
 
 def _moved(cell: Cell, action: str, height: int, width: int, wind: int = 0) -> Cell:

@@ -1,5 +1,6 @@
 """A Markov decision process whose model is known."""
 
+import functools
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Self, TypeVar
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import checks
 from ..backends.structures import Flags, Floats
+from ..tables.pairs import reduce_pieces
 from .arrays import arrays_of, columns_of_arrays
 from .columns import Dynamics, gather, start_distribution
 from .functions import Ties, tie, walk
@@ -29,6 +31,7 @@ class MDP:
         self._time_limit = None if time_limit is None else checks.integer("time_limit", time_limit, 1)
         self._means = means_of(self._transitions)
         self._ties: Ties | None = None
+        self._map: Any = None  # the marks that a grid world was drawn with
         self._derived: dict[Hashable, Any] = {}
 
     @classmethod
@@ -157,6 +160,14 @@ class MDP:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_derived": {}}
+
+    @functools.cached_property
+    def _at_rest(self) -> Flags:
+        """The states that are terminal in effect: any action terminates, and pays nothing."""
+        first, successor, _, reward, end = self._transitions
+        if not len(self._dynamics.final_states):
+            return self._pairs.terminal
+        return reduce_pieces(np.logical_and, (successor == end) & (reward == 0), first[self._pairs.first], True)
 
     def _remember(self, key: Hashable, derive: Callable[[], Derived]) -> Derived:
         """Keeps what another module derives from the model, for as long as the model lives."""

@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-LIVE = "it can only be learned by stepping it live"
+LIVE = "it must be learned by stepping it live"
 
 
 def make(name: str, **options: Any) -> Any:
@@ -12,8 +12,10 @@ def make(name: str, **options: Any) -> Any:
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             return gymnasium.make(name, **options)
-    except gymnasium.error.Error as error:
-        raise ValueError(f"Gymnasium cannot make {name!r}: {error}") from None
+    except Exception as error:
+        why = error if isinstance(error, gymnasium.error.Error | TypeError) else repr(error)
+        hint = "; its time limit is max_episode_steps=" if "time_limit" in options else ""
+        raise ValueError(f"Gymnasium cannot make {name!r}: {why}{hint}") from error
 
 
 def _time_limit(env: Any) -> int | None:
@@ -52,7 +54,8 @@ def columns_of_env(env: Any, options: dict[str, Any]) -> dict[str, Any]:
     name = env.spec.id if env.spec else type(core).__name__
     spaces = core.observation_space, core.action_space
     if not hasattr(core, "P") or not all(isinstance(space, gymnasium.spaces.Discrete) for space in spaces):
-        raise ValueError(f"{name} has no model P over discrete states and actions; {LIVE}")
+        ours = ", or as the ready problem blackjack" if name.startswith("Blackjack") else ""
+        raise ValueError(f"{name} has no model P over discrete states and actions; {LIVE}{ours}")
     if getattr(core, "fickle_passenger", False):
         raise ValueError(f"with fickle_passenger=True, P does not describe {name}; {LIVE}")
     for parent in type(core).__mro__:

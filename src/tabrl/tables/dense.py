@@ -16,11 +16,11 @@ class DenseTable:
 
     def __init__(self, shape: tuple[int, ...], initial: float, backend: str | None) -> None:
         shape = tuple(checks.integer(f"n_{axis}", size, 1) for axis, size in zip(self._axes, shape, strict=True))
-        checks.afford(f"a table shaped {shape}", 8 * math.prod(shape))
+        checks.afford(f"a table shaped {shape}", 9 * math.prod(shape))
         initial = checks.number("initial", initial)
-        self._hold(np.full(shape, initial) if initial else np.zeros(shape), initial, None, backend)
+        self._hold(np.full(shape, initial) if initial else np.zeros(shape), initial, np.zeros(shape, bool), backend)
 
-    def _hold(self, values: Floats, initial: float, tried: Flags | None, backend: str | None) -> Self:
+    def _hold(self, values: Floats, initial: float, tried: Flags, backend: str | None) -> Self:
         self._values, self._initial, self._tried = values, initial, tried
         self._backend = backends.choose(backend)
         return self
@@ -32,12 +32,12 @@ class DenseTable:
         if array.ndim != len(cls._axes) or not array.size:
             raise ValueError(f"values must be shaped ({', '.join(cls._axes)}), not {array.shape}")
         checks.finite("values", np.where(np.isneginf(array), 0, array) if cls is QTable else array)
-        return cls.__new__(cls)._hold(array, math.nan, None, backend)
+        return cls.__new__(cls)._hold(array, math.nan, np.zeros(array.shape, bool), backend)
 
     @classmethod
-    def _view(cls, values: Floats, tried: Flags, backend: str) -> Self:
+    def _view(cls, values: Floats, initial: float, tried: Flags, backend: str) -> Self:
         """A run's table, which may have a leading axis of runs."""
-        return cls.__new__(cls)._hold(checks.read_only(values), math.nan, tried, backend)
+        return cls.__new__(cls)._hold(checks.read_only(values), initial, tried, backend)
 
     @property
     def values(self) -> Floats:
@@ -50,8 +50,8 @@ class DenseTable:
 
     @property
     def known(self) -> Flags:
-        """The cells that hold more than the initial guess. A run from this table counts them as tried."""
-        known: Flags = self._values != self._initial if self._tried is None else self._tried
+        """The cells that were set, or differ from the initial value. A run from this table counts them as tried."""
+        known: Flags = self._tried | (self._values != self._initial)
         return known
 
     def __len__(self) -> int:
@@ -62,8 +62,7 @@ class DenseTable:
 
     def __setitem__(self, index: Any, values: ArrayLike) -> None:
         self._writable()[index] = values
-        if self._tried is not None:
-            self._tried[index] = True
+        self._tried[index] = True
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.values, dtype, copy=copy)
@@ -88,15 +87,19 @@ class DenseTable:
         sizes = self._single().shape
         state, *action = map(checks.positions, self._axes, indices, sizes)
         cells = state.astype(np.int64, copy=False)
-        return _together(np.add, states=cells * sizes[1], actions=action[0]) if action else cells
+        if not action:
+            return cells
+        _shape(states=state, actions=action[0])
+        return cells * sizes[1] + action[0]  # type: ignore[no-any-return]
 
     def _update(self, cells: Ints, targets: ArrayLike, alpha: ArrayLike) -> None:
         values = self._writable().reshape(-1)
         targets, alphas = checks.finite("targets", targets), checks.finite("alpha", alpha)
         if (wrong := (alphas < 0) | (alphas > 1)).any():
             raise ValueError(f"alpha{checks.place(wrong)} must be between 0 and 1, not {alphas[wrong][0]}")
-        shape = _together(np.broadcast, states=cells, targets=targets, alpha=alphas).shape
-        flat: list[Any] = [_flat(array, shape) for array in (cells, targets, alphas)]
+        shape = _shape(states=cells, targets=targets, alpha=alphas)
+        # Private copies, which no other thread can change after their checks.
+        flat: list[Any] = [np.broadcast_to(array, shape).flatten() for array in (cells, targets, alphas)]
         before = np.empty(len(flat[0]))
         made = self._backend.kernels.update_cells(values, *flat, before, len(before))
         if made < len(before):
@@ -104,21 +107,15 @@ class DenseTable:
             values[touched] = before[first]
             cell = ", ".join(map(str, np.unravel_index(flat[0][made], self.shape)))
             raise ValueError(f"update {made} would take cell [{cell}] from {before[made]} to no finite value")
-        if self._tried is not None:
-            self._tried.flat[flat[0]] = True
+        self._tried.flat[flat[0]] = True
 
 
-def _together(operation: Any, **arrays: NDArray[Any]) -> Any:
-    try:
-        return operation(*arrays.values())
-    except ValueError:
-        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-        raise ValueError(f"the shapes do not match: {shapes}") from None
-
-
-def _flat(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    """A private copy, which no other thread can change after its check."""
-    return np.broadcast_to(array, shape).flatten()
+def _shape(**arrays: NDArray[Any]) -> tuple[int, ...]:
+    """Each is a single value or has the shape of the others: broadcasting a column would pair all with all."""
+    shapes = {array.shape for array in arrays.values()} - {()}
+    if len(shapes) > 1:
+        raise ValueError(f"the shapes do not match: {', '.join(f'{name} {a.shape}' for name, a in arrays.items())}")
+    return shapes.pop() if shapes else ()
 
 
 class ValueTable(DenseTable):

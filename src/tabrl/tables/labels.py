@@ -2,7 +2,7 @@
 
 import functools
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,13 @@ def as_label(name: str, value: Any) -> Label:
     if isinstance(value, numbers.Integral) or (isinstance(value, float) and value.is_integer()):
         return int(value)
     raise ValueError(f"{name}: {value!r} is not a label; labels are integers, strings or tuples of them")
+
+
+def by_label(value: Any) -> Any:
+    """A pandas Series or DataFrame as the mapping that its index makes it."""
+    if hasattr(value, "index") and hasattr(value, "to_dict"):
+        return value.to_dict("index") if value.ndim == 2 else value.to_dict()
+    return value
 
 
 def _rank(label: Label) -> tuple[int, Any]:
@@ -96,8 +103,8 @@ class Labels:
                 raise ValueError(f"{name}: a mask needs {len(self)} entries, not {len(items)}")
             return flags(name, items)
         labels = [as_label(name, item) for item in items]
-        if len(labels) == len(self) > len(set(labels)) and set(labels) <= {0, 1}:
-            raise ValueError(f"{name} could be a mask or a list of labels: give booleans, or each label once")
+        if len(labels) == len(self) > 1 and set(labels) <= {0, 1} and not isinstance(chosen, Set | range):
+            raise ValueError(f"{name} could be a mask or a list of labels: give booleans, or a set of labels")
         mask = np.zeros(len(self), bool)
         mask[[self.position(name, label) for label in labels]] = True
         return mask
@@ -105,12 +112,16 @@ class Labels:
 
 def as_column(name: str, values: Any) -> NDArray[Any]:
     """A column of labels: an array of signed integers where they allow it, else one of objects."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise TypeError(f"{name} must be a column of labels, not {values!r}")
+    if isinstance(values, str | Mapping | Set) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be a column of labels, in the order of the rows, not a {type(values).__name__}")
     if hasattr(values, "__array__"):
         values = np.asarray(values)
         if values.ndim == 0:
             raise TypeError(f"{name} must be a column of labels, not {values!r}")
+        if values.shape[1:] == (1,):
+            raise ValueError(
+                f"{name} shaped {values.shape} could hold labels or tuples of one: flatten it, or give tuples"
+            )
         if values.ndim == 1 and values.dtype.kind == "i":
             return values  # type: ignore[no-any-return]
         if values.ndim == 1 and values.dtype.kind in "buf":

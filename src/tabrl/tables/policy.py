@@ -1,5 +1,6 @@
 """Policies, by label for people and by position for arrays."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import checks
 from ..backends.structures import Floats, Ints
-from .labels import Label, as_label
+from .labels import Label, as_label, by_label
 from .pairs import Pairs, reduce_pieces
 
 
@@ -23,6 +24,8 @@ class Policy:
 
         A stochastic policy's scores are its probabilities.
         """
+        if not isinstance(pairs, Pairs):
+            raise TypeError("a Policy comes from train or solve; elsewhere, give an array or a {state: action}")
         self._pairs, self._choice, self._scores, self._stochastic = pairs, choice, scores, stochastic
 
     @classmethod
@@ -41,18 +44,24 @@ class Policy:
     def actions(self) -> NDArray[Any]:
         return self._pairs.actions.values
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    @functools.cached_property
+    def _array(self) -> NDArray[Any]:
         if self._stochastic:
-            return np.array(self._pairs.to_grid(self.weights(), 0.0), dtype)
-        return np.where(self._choice < 0, -1, self._pairs.action[self._choice]).astype(dtype or np.int64)
+            return checks.read_only(self._pairs.to_grid(self.weights(), 0.0))
+        return checks.read_only(np.where(self._choice < 0, np.int64(-1), self._pairs.action[self._choice]))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self._array, dtype)
 
     def __len__(self) -> int:
         return len(self._choice)
 
     def __getitem__(self, index: Any) -> Any:
         """One run's or step's policy or, with no such axis, the entry of the array."""
+        if isinstance(index, str):
+            raise TypeError(f"a policy is indexed by position; for a label, use policy.act({index!r})")
         if self._choice.ndim == 1 or not isinstance(index, int | np.integer):
-            return np.asarray(self)[index]
+            return self._array[index]
         scores = None if self._scores is None else self._scores[index]
         return Policy(self._pairs, self._choice[index], scores, self._stochastic)
 
@@ -68,7 +77,7 @@ class Policy:
         if self._choice.ndim > 1:
             raise ValueError(f"this policy has {len(self)} rows, for runs or steps; take one, as in policy[0]")
 
-    def scores(self, state: Any) -> dict[Label, float]:
+    def scores(self, state: Any) -> dict[Any, float]:
         """By label: the value of each action tried in a state or, for a stochastic policy, its probability."""
         self._single()
         pairs, position = self._pairs, self._pairs.states.find(as_label("state", state))
@@ -118,7 +127,7 @@ class Policy:
 
 def as_policy(pairs: Pairs, policy: Any, steps: int | None = None) -> Policy:
     """Any form of policy, checked and aligned with `pairs`. It may have a row for each of `steps`."""
-    if isinstance(policy, Mapping):
+    if isinstance(policy := by_label(policy), Mapping):
         return _from_mapping(pairs, policy)
     if not isinstance(policy, Policy):
         return _from_array(pairs, checks.numeric("policy", policy), steps)

@@ -22,7 +22,7 @@ struct Cells {
 struct Trace {
   Int cell;
   double trace;
-  double rate;  // the cell's own step size, where that goes by visits
+  double weight;  // the trace, times the cell's own step size where that goes by visits
 };
 
 struct Transition {

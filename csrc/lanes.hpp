@@ -26,6 +26,7 @@ struct Lane {
   double total;
   Int actor;
   Int held;  // traces, or steps of a Monte Carlo episode
+  double fading;
 };
 
 // How far one run has come, and where it is to stop.

@@ -18,6 +18,19 @@ TABRL_INLINE double act(const Work& work, const Extras* extras, const Tally& tal
   return row.leader.value;
 }
 
+// Asks for what the lane's chosen pair will need.
+TABRL_INLINE void prefetch_step(const Work& work, const Extras* extras, const Lane& lane) {
+  const Int cell = cell_of(extras, lane.pair);
+  prefetch(work.table.visits + lane.pair);
+  prefetch(work.table.values + cell);
+  if (extras) prefetch(extras->cells.updates + cell);
+  if (work.model.slots.width) {
+    prefetch_outcome(work.model, lane);
+  } else {
+    prefetch(work.model.slots.first + lane.pair);
+  }
+}
+
 // The update from `pair`, where there are extras. SARSA has already put its next pair in the lane.
 TABRL_INLINE double update(const Work& work, const Extras& extras, Tally& tally, Lane& lane, Int state, Int pair,
                            double clocked, double future, bool over) {
@@ -76,6 +89,7 @@ TABRL_INLINE void learn(const Work& work, const Extras* extras, Tally& tally, La
     if (rule.target == SAMPLED) {
       act(work, extras, tally, lane, next_state);  // SARSA chooses before the update, the others after it
       future = table.values[cell_of(extras, lane.pair)];
+      if (extras && extras->traces.room) prefetch_step(work, extras, lane);  // to arrive while the error spreads
     } else if (rule.target == EXPECTED) {
       future = expected_value(rule.explorer.kind, row_of(work, extras, tally, next_state), work.weights);
     } else {
@@ -127,15 +141,7 @@ TABRL_INLINE void advance_together(const Work& work, const Extras* extras, Tally
     Int last = first;
     for (; last < actors && goes_on(extras, tally, pause); ++last) {
       learn(work, extras, tally, lanes[last]);
-      const Int pair = lanes[last].pair, cell = cell_of(extras, pair);
-      prefetch(table.visits + pair);
-      prefetch(table.values + cell);
-      if (extras) prefetch(extras->cells.updates + cell);
-      if (model.slots.width) {
-        prefetch_outcome(model, lanes[last]);
-      } else {
-        prefetch(model.slots.first + pair);
-      }
+      prefetch_step(work, extras, lanes[last]);
     }
     if (!model.slots.width) {
       for (Int k = first; k < last; ++k) prefetch_outcome(model, lanes[k]);

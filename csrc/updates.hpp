@@ -8,31 +8,38 @@ namespace tabrl {
 
 constexpr double FADED = 1e-6;  // a trace below this is dropped, so that the list stays short
 
-// Eligibility traces (12.2, 12.7): every recent cell takes its share of the error.
+// Applies the fading that the lane has gathered, and drops what has faded.
+TABRL_INLINE void compact(Trace* traces, Lane& lane) {
+  Int kept = 0;
+  for (Int k = 0; k < lane.held; ++k) {
+    traces[kept] = {traces[k].cell, traces[k].trace * lane.fading, traces[k].weight * lane.fading};
+    kept += traces[kept].trace >= FADED;
+  }
+  lane.held = kept;
+  lane.fading = 1.0;
+}
+
+// Eligibility traces (12.2, 12.7): every recent cell takes its share of the error. All fade alike, so a
+// step fades one number for the lane, by which each trace is still to be multiplied.
 TABRL_INLINE double spread_error(const Work& work, const Extras& extras, Tally& tally, Lane& lane, Int cell,
                                  double alpha, double td_error) {
   Trace* traces = list_of(extras.traces, lane.actor).items;
   double* values = work.table.values;
+  if (lane.held == 0 || lane.fading < 0.125) compact(traces, lane);
   const bool by_visits = work.rule.alpha.clock == VISIT;
-  const double step = by_visits ? td_error : alpha * td_error, rate = by_visits ? alpha : 1.0;
-  const double decay = work.rule.gamma * extras.lam;
-  double own = 0.0, witness = 0.0;
-  Int kept = 0;
+  const double step = (by_visits ? td_error : alpha * td_error) * lane.fading, old = values[cell];
+  double witness = 0.0;
+  Int own = lane.held;
   for (Int k = 0; k < lane.held; ++k) {
-    const Trace old = traces[k];
-    if (old.cell == cell) {
-      own = old.trace;
-      continue;
-    }
-    values[old.cell] += step * old.rate * old.trace;
-    witness = larger(witness, std::fabs(values[old.cell]));
-    traces[kept] = {old.cell, old.trace * decay, old.rate};
-    kept += old.trace * decay >= FADED;
+    const double value = values[traces[k].cell] += step * traces[k].weight;
+    witness = larger(std::fabs(value), witness);
+    own = traces[k].cell == cell ? k : own;
   }
-  own = extras.accumulate ? own + 1.0 : 1.0;
-  values[cell] += step * rate * own;
-  traces[kept] = {cell, own * decay, rate};
-  lane.held = kept + 1;
+  const double trace = 1.0 / lane.fading + (extras.accumulate && own < lane.held ? traces[own].trace : 0.0);
+  traces[own] = {cell, trace, by_visits ? alpha * trace : trace};
+  values[cell] = old + step * traces[own].weight;
+  lane.held += own == lane.held;
+  lane.fading *= work.rule.gamma * extras.lam;
   tally.full |= lane.held == extras.traces.room;
   return larger(witness, std::fabs(values[cell]));
 }

@@ -13,10 +13,10 @@ PYBIND11_MODULE(_core, module) {
   PYBIND11_NUMPY_DTYPE(Outcome, reward, next_state, cut);
   PYBIND11_NUMPY_DTYPE(Leader, value, rest, best, ties);
   PYBIND11_NUMPY_DTYPE(Bin, total, count);
-  PYBIND11_NUMPY_DTYPE(Lane, random, bits, state, pair, next_state, reward, age, total, actor, held);
+  PYBIND11_NUMPY_DTYPE(Lane, random, bits, state, pair, next_state, reward, age, total, actor, held, fading);
   PYBIND11_NUMPY_DTYPE(Tally, steps, episodes, step_limit, episode_limit, alpha, exploration, gain, shift, diverged,
                        full);
-  PYBIND11_NUMPY_DTYPE(Trace, cell, trace, rate);
+  PYBIND11_NUMPY_DTYPE(Trace, cell, trace, weight);
   PYBIND11_NUMPY_DTYPE(Transition, state, next_state, cell, reward);
   PYBIND11_NUMPY_DTYPE(Entry, pair, episode, reward, td_error);
 

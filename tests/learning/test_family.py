@@ -114,7 +114,7 @@ def test_sarsa_lambda_matches_dense_traces_replayed_from_its_record(mdp, traces,
 
 def test_traces_stay_few_however_many_states_there_are():
     run = tr.train(tr.problems.garnet(50_000, 2, 2, seed=0), tr.Sarsa(gamma=0.9, lam=0.9), steps=100_000, seed=0)
-    assert run._training.arrays["traces"].size <= 128
+    assert run._training.arrays["traces"].size <= 256
 
 
 @pytest.mark.parametrize(

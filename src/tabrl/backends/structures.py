@@ -39,6 +39,7 @@ LANE = record(
     total="f8",
     actor="i8",
     held="i8",
+    fading="f8",
 )
 TALLY = record(
     steps="i8",
@@ -52,7 +53,7 @@ TALLY = record(
     diverged="i8",
     full="i8",
 )
-TRACE = record(cell="i8", trace="f8", rate="f8")
+TRACE = record(cell="i8", trace="f8", weight="f8")
 TRANSITION = record(state="i4", next_state="i4", cell="i8", reward="f8")
 ENTRY = record(pair="i8", episode="i8", reward="f8", td_error="f8")
 

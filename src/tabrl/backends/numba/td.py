@@ -22,6 +22,19 @@ def act(work: Work, extras: Extras | None, tally: Record, lane: Record, state: i
 
 
 @inline
+def prefetch_step(work: Work, extras: Extras | None, lane: Record) -> None:
+    cell = cell_of(extras, lane.pair)
+    prefetch(work.table.visits[lane.pair :])
+    prefetch(work.table.values[cell:])
+    if extras is not None:
+        prefetch(extras.cells.updates[cell:])
+    if work.model.slots.width:
+        prefetch_outcome(work.model, lane)
+    else:
+        prefetch(work.model.slots.first[lane.pair :])
+
+
+@inline
 def update(
     work: Work,
     extras: Extras,
@@ -92,6 +105,8 @@ def learn(work: Work, extras: Extras | None, tally: Record, lane: Record) -> Non
         if rule.target == SAMPLED:
             act(work, extras, tally, lane, next_state)
             future = table.values[cell_of(extras, lane.pair)]
+            if extras is not None and extras.traces.room:
+                prefetch_step(work, extras, lane)
         elif rule.target == EXPECTED:
             future = expected_value(rule.explorer.kind, row_of(work, extras, tally, next_state), work.weights)
         else:
@@ -137,16 +152,7 @@ def advance_together(work: Work, extras: Extras | None, tally: Record, lanes: Re
         last = first = tally.steps % actors
         while last < actors and goes_on(extras, tally, pause):
             learn(work, extras, tally, lanes[last])
-            pair = lanes[last].pair
-            cell = cell_of(extras, pair)
-            prefetch(table.visits[pair:])
-            prefetch(table.values[cell:])
-            if extras is not None:
-                prefetch(extras.cells.updates[cell:])
-            if model.slots.width:
-                prefetch_outcome(model, lanes[last])
-            else:
-                prefetch(model.slots.first[pair:])
+            prefetch_step(work, extras, lanes[last])
             last += 1
         if not model.slots.width:
             for k in range(first, last):

@@ -1,9 +1,10 @@
 """The updates that reach beyond one step or one table. Each returns a witness for `diverges`."""
 
-from ..structures import VISIT, Cells, Extras
+from ..structures import VISIT, Cells, Extras, Records
 from .extras import list_of, put
 from .lanes import Work, step_size
 from .platform import Int, Record, inline, larger
+from .pointers import select
 from .random import below, draw
 from .segments import span
 from .tables import break_tie, find_leader
@@ -12,26 +13,36 @@ FADED = 1e-6
 
 
 @inline
+def compact(traces: Records, lane: Record) -> None:
+    kept = 0
+    for k in range(lane.held):
+        old, new = traces[k], traces[kept]
+        new.cell, new.trace, new.weight = old.cell, old.trace * lane.fading, old.weight * lane.fading
+        kept += new.trace >= FADED
+    lane.held = kept
+    lane.fading = 1.0
+
+
+@inline
 def spread_error(
     work: Work, extras: Extras, tally: Record, lane: Record, cell: int, alpha: float, td_error: float
 ) -> float:
     traces, values = list_of(extras.traces, lane.actor).items, work.table.values
-    step, rate = (td_error, alpha) if work.rule.alpha.clock == VISIT else (alpha * td_error, 1.0)
-    decay = work.rule.gamma * extras.lam
-    own, witness, kept = 0.0, 0.0, 0
-    for k in range(lane.held):
-        old_cell, old_trace, old_rate = traces[k].cell, traces[k].trace, traces[k].rate
-        if old_cell == cell:
-            own = old_trace
-            continue
-        values[old_cell] += step * old_rate * old_trace
-        witness = larger(witness, abs(values[old_cell]))
-        traces[kept].cell, traces[kept].trace, traces[kept].rate = old_cell, old_trace * decay, old_rate
-        kept += old_trace * decay >= FADED
-    own = own + 1.0 if extras.accumulate else 1.0
-    values[cell] += step * rate * own
-    traces[kept].cell, traces[kept].trace, traces[kept].rate = cell, own * decay, rate
-    lane.held = kept + 1
+    if lane.held == 0 or lane.fading < 0.125:
+        compact(traces, lane)
+    by_visits, held = work.rule.alpha.clock == VISIT, lane.held
+    step, old = (td_error if by_visits else alpha * td_error) * lane.fading, values[cell]
+    witness, own = 0.0, held
+    for k in range(held):
+        other = traces[k].cell
+        value = values[other] = values[other] + step * traces[k].weight
+        witness = larger(abs(value), witness)
+        own = select(other == cell, k, own)
+    trace = 1.0 / lane.fading + (traces[own].trace if extras.accumulate and own < held else 0.0)
+    traces[own].cell, traces[own].trace, traces[own].weight = cell, trace, alpha * trace if by_visits else trace
+    values[cell] = old + step * traces[own].weight
+    lane.held += own == held
+    lane.fading *= work.rule.gamma * extras.lam
     tally.full |= lane.held == extras.traces.room
     return larger(witness, abs(values[cell]))
 

@@ -15,7 +15,8 @@ if(MSVC)
   target_compile_options(_core PRIVATE /fp:precise /W3 $<$<BOOL:${TABRL_WERROR}>:/WX>)
 else()
   # Vectorising the short sums of scattered values makes them slower.
-  target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -fno-tree-vectorize -Wall -Wextra -Wshadow
+  target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
+                                       $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>
                                        $<$<BOOL:${TABRL_WERROR}>:-Werror>)
 endif()
 

@@ -86,7 +86,7 @@ def in_cache(name, settings):
 
 
 def large(settings):
-    mdp, steps = tr.problems.garnet(settings.sized(4_000_000, 4), 8, 4, seed=0), settings.sized(10_000_000)
+    mdp, steps = tr.problems.garnet(settings.sized(4_000_000, 4), 8, 4, seed=0), settings.sized(32_000_000)
 
     def mean_value(result):
         return getattr(result, "q", result).max(axis=1).mean()

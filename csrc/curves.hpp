@@ -1,4 +1,4 @@
-// Learning curves of bounded size.
+// Learning curves of bounded size. A bin is a few sums side by side.
 #pragma once
 
 #include "platform.hpp"
@@ -7,27 +7,21 @@ namespace tabrl {
 
 constexpr Int MAX_BINS = 1024;
 
-struct Bin {
-  double total;
-  Int count;
-};
-
 struct Curves {
-  Bin* bins;
-  Int n_bins;  // for each run; 0 keeps no curve
-  Int clock;   // STEP or EPISODE
+  double* bins;  // the returns, and the episodes
+  Int n_bins;    // for each run; 0 keeps no curve
+  Int clock;     // STEP or EPISODE
 };
 
-// Bins are 2^shift wide. Returns the shift, which grows when `position` lies beyond the last bin.
-TABRL_INLINE Int add_to_curve(Bin* bins, Int shift, Int position, double value) {
+// Bins are 2^shift wide. Merges them in pairs until one holds `position`, and returns the shift.
+TABRL_INLINE Int widen_bins(double* bins, Int sums, Int shift, Int position) {
   for (; (position >> shift) >= MAX_BINS; ++shift) {
-    for (Int k = 0; k < MAX_BINS / 2; ++k) {
-      bins[k] = {bins[2 * k].total + bins[2 * k + 1].total, bins[2 * k].count + bins[2 * k + 1].count};
+    for (Int bin = 0; bin < MAX_BINS; ++bin) {
+      for (Int k = 0; k < sums; ++k) {
+        bins[bin * sums + k] = bin < MAX_BINS / 2 ? bins[2 * bin * sums + k] + bins[(2 * bin + 1) * sums + k] : 0.0;
+      }
     }
-    for (Int k = MAX_BINS / 2; k < MAX_BINS; ++k) bins[k] = {0.0, 0};
   }
-  bins[position >> shift].total += value;
-  bins[position >> shift].count += 1;
   return shift;
 }
 

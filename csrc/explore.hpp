@@ -65,6 +65,15 @@ TABRL_INLINE Int choose(Int kind, const Row& row, Bits bits, double* weights) {
   return uniform(bits) < row.rate ? below(bits, row.length) : break_tie(row.values, row.length, row.leader, bits);
 }
 
+TABRL_INLINE double chance_of(Int kind, const Row& row, Int position, double* weights) {
+  if (kind != EPSILON_GREEDY) {
+    const double total = weigh(kind, row, weights);
+    return weights[position] / total;
+  }
+  const double greedy = row.values[position] >= row.leader.value ? (1.0 - row.rate) / double(row.leader.ties) : 0.0;
+  return greedy + row.rate / double(row.length);
+}
+
 TABRL_INLINE double expected_value(Int kind, const Row& row, double* weights) {
   double sum = 0.0;
   if (kind != EPSILON_GREEDY) {

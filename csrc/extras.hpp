@@ -86,13 +86,15 @@ TABRL_INLINE Row row_of(const Work& work, const Extras* extras, const Tally& tal
   const double rate = rate_in(work.rule.explorer, tally.exploration, table.visits + begin, count);
   if (extras && extras->cells.store != RANKED) {
     if (work.rule.explorer.kind == FOLLOW) return {extras->cells.chances + begin, begin, count, Leader{}, rate};
-    const double* values = work.gathered;
-    if (extras->cells.store == TIED) {
-      for (Int k = 0; k < count; ++k) work.gathered[k] = table.values[extras->cells.cell[begin + k]];
-    } else {
-      values = table.values + begin;
+    Leader leader{-INF, INF, 0, 0};  // in one pass, since the end of each loop over a ragged row is mispredicted
+    for (Int k = 0; k < count; ++k) {
+      const double value = work.gathered[k] = table.values[cell_of(extras, begin + k)];
+      const std::int32_t held = -std::int32_t(value <= leader.value);
+      leader.best = (leader.best & held) | (std::int32_t(k) & ~held);
+      leader.ties = (leader.ties & held) + (value >= leader.value);
+      leader.value = larger(value, leader.value);
     }
-    return {values, begin, count, find_leader(values, count), rate};
+    return {work.gathered, begin, count, leader, rate};
   }
   return {table.values + begin, begin, count, table.leaders[state], rate};
 }

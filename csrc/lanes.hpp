@@ -60,7 +60,7 @@ struct Work {
 
 TABRL_INLINE Work work_of(const Model& model, const Rule& rule, const Table& tables, const Runs& runs, Int run) {
   const Curves& all = runs.curves;
-  const Curves curve{all.bins + run * all.n_bins, all.n_bins, all.clock};
+  const Curves curve{all.bins + 2 * run * all.n_bins, all.n_bins, all.clock};
   double* scratch = runs.scratch + 2 * run * runs.widest;
   return {model, rule, table_of(tables, run), curve, scratch, scratch + runs.widest};
 }
@@ -98,7 +98,9 @@ TABRL_INLINE void end_episode(const Work& work, Tally& tally, const Lane& lane) 
   tick_rates(work.rule, tally, EPISODE, tally.episodes);
   if (work.curve.n_bins) {
     const Int position = (work.curve.clock == STEP ? tally.steps : tally.episodes) - 1;
-    tally.shift = add_to_curve(work.curve.bins, tally.shift, position, lane.total);
+    tally.shift = widen_bins(work.curve.bins, 2, tally.shift, position);
+    double* bin = work.curve.bins + 2 * (position >> tally.shift);
+    bin[0] += lane.total, bin[1] += 1.0;
   }
   if (tally.episodes == tally.episode_limit) tally.step_limit = tally.steps;
 }

@@ -1,14 +1,17 @@
 // The little that kernels need from the compiler.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 
 #if defined(__GNUC__)
 #define TABRL_INLINE [[gnu::always_inline]] inline
+#define TABRL_APART [[gnu::noinline]] inline
 #else
 #define TABRL_INLINE __forceinline
+#define TABRL_APART __declspec(noinline) inline
 #endif
 
 namespace tabrl {
@@ -27,5 +30,8 @@ TABRL_INLINE void prefetch([[maybe_unused]] const void* address) {
 // Written so that each is one instruction, with the same answer in both backends for zeros and NaN.
 TABRL_INLINE double larger(double a, double b) { return a > b ? a : b; }
 TABRL_INLINE double smaller(double a, double b) { return a < b ? a : b; }
+
+// By a mask: compilers make a branch of the plain conversion.
+TABRL_INLINE double one_if(bool condition) { return std::bit_cast<double>(-Bits(condition) & 0x3FF0000000000000); }
 
 }  // namespace tabrl

@@ -28,10 +28,10 @@ TABRL_INLINE double tick(const Schedule& schedule, double rate, Int count) {
 
 TABRL_INLINE double after_visits(const Schedule& schedule, Int visits) {
   const double ratio = schedule.scale / (schedule.scale + double(visits));
-  if (schedule.power == 1.0) return ratio;
-  if (schedule.power == 0.5) return std::sqrt(ratio);
-  if (schedule.power == 0.75) return std::sqrt(ratio * std::sqrt(ratio));
-  return std::pow(ratio, schedule.power);
+  if (schedule.power == 1.0) return schedule.start * ratio;
+  if (schedule.power == 0.5) return schedule.start * std::sqrt(ratio);
+  if (schedule.power == 0.75) return schedule.start * std::sqrt(ratio * std::sqrt(ratio));
+  return schedule.start * std::pow(ratio, schedule.power);
 }
 
 }  // namespace tabrl

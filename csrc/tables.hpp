@@ -62,12 +62,10 @@ TABRL_INLINE Int break_tie(const double* row, Int count, const Leader& leader, B
   return position;
 }
 
-TABRL_INLINE void write(const Table& table, Int state, Int pair, double value) {
-  const auto [begin, count] = span(table.rows, state);
-  Leader& leader = table.leaders[state];
-  const double old = table.values[pair];
-  table.values[pair] = value;
-  if (pair - begin == leader.best) {
+TABRL_INLINE void rewrite(double* row, Int count, Leader& leader, Int position, double value) {
+  const double old = row[position];
+  row[position] = value;
+  if (position == leader.best) {
     if (value > leader.rest) {
       leader.value = value;
       leader.ties = 1;
@@ -77,8 +75,12 @@ TABRL_INLINE void write(const Table& table, Int state, Int pair, double value) {
     leader.rest = larger(leader.rest, value);
     return;
   }
-  if (value == old) return;
-  leader = find_leader(table.values + begin, count);
+  if (value != old) leader = find_leader(row, count);
+}
+
+TABRL_INLINE void write(const Table& table, Int state, Int pair, double value) {
+  const auto [begin, count] = span(table.rows, state);
+  rewrite(table.values + begin, count, table.leaders[state], pair - begin, value);
 }
 
 // `first` and `last` count through the states of all runs.

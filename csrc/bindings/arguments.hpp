@@ -71,4 +71,14 @@ void define(py::module_& module, const char* name, Result (*kernel)(Arguments...
   });
 }
 
+// A function that converts the arguments once, and returns the kernel bound to them. It keeps the GIL.
+template <class Result, class... Arguments>
+void define_binder(py::module_& module, const char* name, Result (*kernel)(Arguments...)) {
+  module.def(name, [kernel](Handle<Arguments>... objects) {
+    const std::tuple<Arguments...> arguments{convert<Arguments>(objects)...};
+    return py::cpp_function(
+        [kernel, arguments, alive = py::make_tuple(objects...)] { return std::apply(kernel, arguments); });
+  });
+}
+
 }  // namespace tabrl::bindings

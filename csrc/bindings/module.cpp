@@ -1,18 +1,21 @@
 // tabrl._core: the kernels, under the names and signatures of tabrl.backends.numba.
 #include "arguments.hpp"
+#include "bandit.hpp"
 #include "batches.hpp"
 #include "bellman.hpp"
 #include "graph.hpp"
 #include "td.hpp"
 
 #define KERNEL(name) bindings::define(module, #name, name)
+#define BINDER(name) bindings::define_binder(module, "bind_" #name, name)
 
 PYBIND11_MODULE(_core, module) {
   using namespace tabrl;
   PYBIND11_NUMPY_DTYPE(Random, a, b, c, counter);
   PYBIND11_NUMPY_DTYPE(Outcome, reward, next_state, cut);
   PYBIND11_NUMPY_DTYPE(Leader, value, rest, best, ties);
-  PYBIND11_NUMPY_DTYPE(Bin, total, count);
+  PYBIND11_NUMPY_DTYPE(Mind, random, steps, alpha, exploration, baseline, leader, ranked, bonus, slope, chance);
+  PYBIND11_NUMPY_DTYPE(Ledger, random, steps, step_limit, shift, regret);
   PYBIND11_NUMPY_DTYPE(Lane, random, bits, state, pair, next_state, reward, age, total, actor, held, fading);
   PYBIND11_NUMPY_DTYPE(Tally, steps, episodes, step_limit, episode_limit, alpha, exploration, gain, shift, diverged,
                        full);
@@ -32,4 +35,10 @@ PYBIND11_MODULE(_core, module) {
   KERNEL(renumber);
   KERNEL(attract);
   KERNEL(prune);
+  KERNEL(start_bandits);
+  KERNEL(advance_bandits);
+  KERNEL(choose_arms);
+  KERNEL(credit_arms);
+  BINDER(choose_arms);
+  BINDER(credit_arms);
 }

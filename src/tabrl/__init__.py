@@ -1,6 +1,6 @@
 """Fast tabular reinforcement learning, with exact answers to check it by."""
 
-from . import problems, schedules
+from . import bandits, problems, schedules
 from .errors import ConvergenceError, DivergenceError, Interrupted, TooLargeError
 from .learning.curve import Curve
 from .learning.explorers import Boltzmann, EpsilonGreedy, Proportional
@@ -39,6 +39,7 @@ __all__ = [
     "Solution",
     "TooLargeError",
     "ValueTable",
+    "bandits",
     "evaluate",
     "problems",
     "schedules",

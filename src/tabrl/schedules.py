@@ -42,13 +42,14 @@ class Exponential:
 
 @dataclass(frozen=True)
 class Visits:
-    """`(scale / (scale + n)) ** power` after n earlier visits.
+    """`start * (scale / (scale + n)) ** power` after n earlier visits.
 
     A step size counts visits to the pair, and an explorer visits to the state. `Visits()` averages.
     """
 
     scale: float = 1.0
     power: float = 1.0
+    start: float = 1.0
 
     def __post_init__(self) -> None:
         lower(self)
@@ -65,7 +66,7 @@ def lower(rate: Any, name: str = "", high: float = math.inf) -> structures.Sched
 
     if isinstance(rate, Visits):
         scale, power = checks.positive("scale", rate.scale), checks.positive("power", rate.power)
-        return structures.Schedule(VISIT, scale=scale, power=power)
+        return structures.Schedule(VISIT, start=checks.positive("start", level("start")), scale=scale, power=power)
     if not isinstance(rate, Linear | Exponential):
         return structures.Schedule(NEVER, start=checks.number(name, rate, 0, high))
     clock, start = CLOCKS[checks.one_of("per", rate.per, CLOCKS)], level("start")

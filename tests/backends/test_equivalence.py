@@ -56,7 +56,7 @@ LEARNERS = {
     "double": control(tr.DoubleQLearning, gamma=0.9, initial=-1),
     "dyna": control(tr.DynaQ, gamma=0.9, planning_steps=3, buffer=150),
     "monte-carlo": control(tr.MonteCarlo, gamma=0.9),
-    "exploring-starts": control(tr.MonteCarlo, gamma=1.0, first_visit=False, exploring_starts=True),
+    "monte-carlo-exploring-starts": control(tr.MonteCarlo, gamma=1.0, first_visit=False, exploring_starts=True),
     "td": prediction(tr.TD, gamma=0.9),
     "td-lambda": prediction(tr.TD, gamma=1.0, lam=1.0),
     "monte-carlo-prediction": prediction(tr.MonteCarlo, gamma=0.9),
@@ -98,9 +98,10 @@ SPECIAL = {
 def trainings(draw):
     """A problem and a learner for it."""
     name = draw(st.sampled_from([*LEARNERS, *SPECIAL]))
-    mdp, make = (
-        (draw(mdps()), LEARNERS[name]) if name in LEARNERS else (special_problems()[SPECIAL[name][0]], SPECIAL[name][1])
-    )
+    if name in SPECIAL:
+        mdp, make = special_problems()[SPECIAL[name][0]], SPECIAL[name][1]
+    else:
+        mdp, make = draw(mdps(time_limits=(1, 7) if "monte-carlo" in name else (None, 1, 7))), LEARNERS[name]
     explorer = draw(st.sampled_from(EXPLORERS))(draw(st.sampled_from(RATES)))
     return mdp, make(mdp, draw(st.sampled_from(RATES)), explorer)
 
@@ -216,3 +217,49 @@ def test_other_kernels_agree_across_backends_threads_and_batches(name, mdp):
     expected = COMPUTATIONS[name](mdp, BACKENDS[0], 1)
     for backend, pieces in itertools.product(BACKENDS, [1, 3]):
         assert_same_bits(expected, COMPUTATIONS[name](mdp, backend, pieces))
+
+
+def bandit_cases():
+    rng, b = np.random.default_rng(0), tr.bandits
+    unit = [b.Bernoulli([0.2, 0.5, 0.5]), b.Table(rng.random((9, 2)), in_order=True)]
+    contextual = [
+        b.Linear(rng.normal(size=(6, 3))),
+        b.Linear(np.eye(2), rng.random((5, 2))),
+        b.Table(rng.random((9, 3)), rng.random((9, 5))),
+    ]
+    every = [b.Gaussian(), b.Gaussian(arms=3, drift=0.1, noise=2), *unit, *contextual]
+    rates = zip(RATES, RATES[::-1], itertools.cycle(EXPLORERS))
+    plain = [b.ActionValue(alpha=alpha, explore=explorer(rate), initial=1) for alpha, rate, explorer in rates]
+    plain += [b.ExploreThenCommit(3), b.UCB(1), b.GaussianThompson(), b.Gradient(RATES[1]), b.Gradient(0.2, False)]
+    kinds = {**dict.fromkeys(plain, every), b.Thompson(): unit, b.LinUCB(): contextual, b.LinearThompson(): contextual}
+    return [pytest.param(learner, problems, id=repr(learner)) for learner, problems in kinds.items()]
+
+
+def bandit_results(run):
+    found = run.regret, run.pulls, run.estimates, run.means, run.weights, run.preferences, *vars(run.curve).values()
+    return [np.asarray(result) for result in found if result is not None]
+
+
+@pytest.mark.parametrize(("learner", "problems"), bandit_cases())
+def test_bandits_agree_across_backends_threads_chunks_and_resuming(learner, problems):
+    for seed, problem in enumerate(problems):
+        whole = tr.train(problem, learner, steps=5000, runs=3, seed=seed, threads=1, backend=BACKENDS[0])
+        with mock.patch("tabrl.bandits.training.FIRST_CALL_CELLS", 500), mock.patch.object(crew, "CALL_SECONDS", 1e-4):
+            pieces = tr.train(problem, learner, steps=700, runs=4, seed=seed, threads=2, backend=BACKENDS[-1])
+            pieces = pieces[:3].resume(episodes=4300, backend=BACKENDS[-1])
+        assert_same_bits(bandit_results(whole), bandit_results(pieces))
+        assert_same_bits(bandit_results(whole[0]), bandit_results(tr.train(problem, learner, steps=5000, seed=seed)))
+
+
+@pytest.mark.parametrize(("learner", "problems"), bandit_cases())
+def test_agents_agree_across_backends_and_batch_sizes(learner, problems):
+    rng, linear = np.random.default_rng(0), isinstance(learner, tr.bandits.LinUCB | tr.bandits.LinearThompson)
+    singly, batched = (tr.bandits.Agent(learner, 5, seed=1, backend=b) for b in (BACKENDS[0], BACKENDS[-1]))
+    for offered in [None, [4, 0, 2]] * 10:
+        contexts, rewards = rng.normal(size=(7, 3)) if linear else None, rng.random(7)
+        decisions = [singly.decide(context, offered) for context in (contexts if linear else [None] * 7)]
+        assert batched.choose_many(7, contexts, offered) == [decision.arm for decision in decisions]
+        batched.update_many(decisions, rewards)
+        for decision, reward in zip(decisions, rewards, strict=True):
+            singly.update(decision, reward)
+    assert all(singly._arrays[name].tobytes() == array.tobytes() for name, array in batched._arrays.items())

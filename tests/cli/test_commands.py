@@ -122,3 +122,12 @@ def test_play_asks_again_after_a_mistyped_move_and_does_not_lose(run, monkeypatc
     for expected in ("'ten' is not a square", "'0' is not a square", "Square 5 is taken", "My value for each move"):
         assert expected in printed
     assert printed.endswith(("I win.\n", "A draw.\n"))
+
+
+def test_the_testbed(run):
+    assert "1,000 in each of 2,000 runs" in run("train testbed")
+    report = run("train testbed --learner ucb --set c=2 --seed 0 --json")
+    assert report["curve"]["optimal"][-1] == approx(0.855, abs=0.04)
+    assert report["curve"]["regret"][-1] == approx(np.mean(report["regret"]))
+    assert "takes no gamma" in run("train testbed --gamma 0.9", 1)
+    assert "is a bandit" in run("solve testbed", 1)

@@ -164,3 +164,20 @@ def test_prediction_fills_a_value_table_and_can_start_from_one():
 def test_what_does_not_go_together_is_refused_with_the_reason(attempt, message):
     with pytest.raises((ValueError, TypeError), match=message):
         attempt()
+
+
+def test_lists_stop_growing_at_their_limits_and_the_error_carries_the_run(monkeypatch):
+    monkeypatch.setattr("tabrl.learning.memory.MAX_EPISODE", 256)
+    monkeypatch.setattr("tabrl.learning.memory.MAX_RECORD", 1000)
+    rare = model((0, 0, 1 - 1e-9, 0, 0), (0, 0, 1e-9, 1, 0))
+    for learner, message, steps in ((tr.MonteCarlo, "give the problem a time_limit", 256), (tr.Sarsa, "record", 1001)):
+        with pytest.raises(tr.TooLargeError, match=message) as caught:
+            tr.train(rare, learner(gamma=1), episodes=1, record=True, seed=0)
+        assert caught.value.run.steps == steps
+    with pytest.raises(ValueError, match="at most 10,000,000 steps"):
+        caught.value.run.resume(steps=10**7)
+
+
+def test_learners_compare_by_value_even_with_an_array_for_a_policy():
+    assert tr.TD(gamma=1, policy=np.zeros(3)) == tr.TD(gamma=1, policy=np.zeros(3)) != tr.TD(gamma=1, policy=np.ones(3))
+    assert len({tr.Sarsa(gamma=1), tr.Sarsa(gamma=1), tr.QLearning(gamma=1), tr.Sarsa(gamma=1, lam=0.5)}) == 3

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
-from support import gym
+from support import gym, model
 
 import tabrl as tr
 
@@ -129,3 +129,28 @@ def test_maximisation_bias(kind, expected):
 def test_default_steps_suit_a_long_horizon(gamma):
     run = tr.train(tr.problems.cycle([1]), tr.QLearning(gamma=gamma), steps=10_000_000)
     assert run.q[0, 0] == approx(1 / (1 - float(gamma)), rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["CliffWalking-v1", "FrozenLake-v1", "Taxi-v4"])
+def test_double_q_learnings_defaults_learn(name):
+    runs = tr.train(gym(name), tr.DoubleQLearning(gamma=0.99), steps=3_000_000, runs=6, seed=0)
+    assert runs.optimality_gap.max() < 0.02
+
+
+def test_default_steps_keep_accumulating_traces_within_what_the_rewards_allow():
+    uniform = np.full((500, 6), 1 / 6)
+    for kind, options in ((tr.TD, {"policy": uniform}), (tr.Sarsa, {})):
+        run = tr.train(gym("Taxi-v4"), kind(gamma=0.99, lam=0.9, traces="accumulating", **options), steps=10**6, seed=0)
+        assert np.abs(run.value).max() < 1000
+
+
+@pytest.mark.parametrize("kind", [tr.QLearning, tr.MonteCarlo])
+def test_one_unlucky_outcome_does_not_lock_an_action_out_of_proportional_exploration(kind):
+    arms = model((0, 0, 0.3, 1, 1), (0, 0, 0.7, 1, 0), (0, 1, 0.7, 1, 1), (0, 1, 0.3, 1, 0))
+    runs = tr.train(arms, kind(gamma=1, initial=1, explore=tr.Proportional()), steps=50_000, runs=100, seed=0)
+    assert not runs.optimality_gap.any()
+
+
+def test_the_error_of_a_prediction_leaves_out_states_that_the_policy_never_reaches():
+    best = tr.solve(gym("Taxi-v4"), gamma=0.9).policy
+    assert tr.train(gym("Taxi-v4"), tr.TD(gamma=0.9, policy=best), steps=10**6, seed=0).value_error < 1e-6

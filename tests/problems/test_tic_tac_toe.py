@@ -104,3 +104,4 @@ def test_self_play_never_loses_from_either_side(seed):
     assert not can_lose("X", EMPTY)
     assert not can_lose("O", EMPTY)
     assert players["X"].policy.scores("XOXXOOOX.") == {8: 0.5}
+    assert players["X"].q[0] == approx(tr.solve(players["X"].problem, gamma=1).q[0], abs=0.03)

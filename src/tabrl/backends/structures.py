@@ -16,8 +16,11 @@ NEVER, STEP, EPISODE, VISIT = range(4)
 EPSILON_GREEDY, BOLTZMANN, PROPORTIONAL, FOLLOW = range(4)
 BEST, SAMPLED, EXPECTED, DOUBLE = range(4)
 RANKED, SCANNED, TIED = range(3)
+ACTION_VALUE, GRADIENT, COMMIT, UCB, BETA_THOMPSON, GAUSSIAN_THOMPSON, LIN_UCB, LINEAR_THOMPSON = range(8)
 MAX_BINS = 1024
 KEEP = -2
+N_ROOTS = 4096
+UNTRIED = 1e200
 
 
 def record(**fields: Any) -> np.dtype[np.void]:
@@ -27,7 +30,19 @@ def record(**fields: Any) -> np.dtype[np.void]:
 RANDOM = record(a="u8", b="u8", c="u8", counter="u8")
 OUTCOME = record(reward="f8", next_state="i4", cut="u4")
 LEADER = record(value="f8", rest="f8", best="i4", ties="i4")
-BIN = record(total="f8", count="i8")
+MIND = record(
+    random=RANDOM,
+    steps="i8",
+    alpha="f8",
+    exploration="f8",
+    baseline="f8",
+    leader=LEADER,
+    ranked="i8",
+    bonus="f8",
+    slope="f8",
+    chance="f8",
+)
+LEDGER = record(random=RANDOM, steps="i8", step_limit="i8", shift="i8", regret="f8")
 LANE = record(
     random=RANDOM,
     bits="u8",
@@ -104,7 +119,7 @@ class Explorer(NamedTuple):
 
 
 class Curves(NamedTuple):
-    bins: Records
+    bins: Floats
     n_bins: int
     clock: int
 
@@ -169,3 +184,60 @@ class Arrivals(NamedTuple):
     first: Ints
     pair: Ints
     state: Positions
+
+
+class Ziggurat(NamedTuple):
+    width: Floats
+    height: Floats
+
+
+class Strategy(NamedTuple):
+    kind: int
+    scale: float
+    alpha: Schedule
+    explorer: Explorer
+    layers: Ziggurat
+    roots: Floats
+
+
+class Arms(NamedTuple):
+    length: int
+    features: int
+    minds: Records
+    pulls: Ints
+    totals: Floats
+    values: Floats
+    spreads: Floats
+    other_spreads: Floats
+    models: Floats
+    scratch: Floats
+    n_scratch: int
+
+
+class Batch(NamedTuple):
+    offered: Ints
+    contexts: Floats
+    stride: int
+    arms: Ints
+    numbers: Floats
+    length: int
+
+
+class Bandit(NamedTuple):
+    bernoulli: int
+    noise: float
+    drift: float
+    features: int
+    weights: Floats
+    linear: int
+    contexts: Floats
+    rewards: Floats
+    rows: int
+    in_order: int
+
+
+class Pulls(NamedTuple):
+    ledgers: Records
+    means: Floats
+    bins: Floats
+    n_bins: int

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 from .. import backends, problems
 from ..backends.crew import usable_cores
+from . import bandits
 from .options import Json
 from .output import print_fields, print_json
 
@@ -21,6 +22,6 @@ def info(as_json: Json = False) -> None:
         **{package: version(package) for package in ("numpy", "numba", "scipy", "gymnasium")},
     }
     if as_json:
-        print_json({**fields, "problems": problems.__all__})
+        print_json({**fields, "problems": problems.__all__, "bandits": list(bandits.PROBLEMS)})
     else:
-        print_fields({**fields, "problems": ", ".join(problems.__all__)})
+        print_fields({**fields, "problems": ", ".join(problems.__all__), "bandits": ", ".join(bandits.PROBLEMS)})

@@ -11,6 +11,7 @@ import typer
 from .. import problems, schedules
 from ..problems.mdp import MDP
 from ..problems.toy_text import make
+from . import bandits
 
 DEFAULT_GAMMA = 0.99
 WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "none": None}
@@ -54,6 +55,8 @@ def load(name: str, settings: list[str] | None) -> Loaded:
     options = named_values("--option", settings)
     if (ours := name.lower().replace("-", "_")) in problems.__all__:
         return Loaded(getattr(problems, ours)(**options))
+    if ours in bandits.PROBLEMS:
+        raise ValueError(f"{name} is a bandit, which has no states to plan over; use `tabrl train`")
     try:
         env = make(name, **options)
     except ValueError as error:

@@ -51,7 +51,7 @@ def play(
         else:
             values = policy.scores(board)
             square = int(rng.choice([move for move, value in values.items() if value == max(values.values())]))
-            print("\nMy value for each move (1 is a win, 0.5 a draw):")
+            print("\nMy value for each move (1 is a win, 0.5 a draw), if one in ten of yours is random:")
             _draw(board, {move: f"{value:.2f}" for move, value in values.items()})
             print(f"I take square {square + 1}.")
         board = moves(board)[square]

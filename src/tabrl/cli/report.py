@@ -13,6 +13,7 @@ from ..learning.run import Run
 from .output import print_fields, print_json, print_table, symbol
 
 TITLES = {
+    "regret": "regret",
     "gain": "learned gain",
     "value_error": "error of the values (RMS)",
     "start_value": "learned policy's value",
@@ -29,6 +30,8 @@ def _learner(run: Run) -> str:
 
 def _scores(run: Run) -> dict[str, Any]:
     """The training stands even where the problem has no exact answer."""
+    if run.regret is not None:
+        return {"regret": run.regret}
     try:
         if run.q is None:
             return {"value_error": run.value_error, "start_value": run.start_value}
@@ -38,25 +41,25 @@ def _scores(run: Run) -> dict[str, Any]:
         return {"not_scored": str(error)}
 
 
+def _learned(run: Any) -> dict[str, Any]:
+    if run.regret is not None:
+        means = {name: np.atleast_2d(getattr(run.curve, name)).mean(axis=0) for name in ("reward", "optimal", "regret")}
+        return {"pulls": run.pulls, "estimates": run.estimates, "curve": {"x": run.curve.x, **means}}
+    return {
+        "gamma": run.learner.gamma,
+        "gain": run.gain,
+        "value": run.value,
+        "curve": dataclasses.asdict(run.curve),
+        "states": run.problem.states,
+        "actions": run.problem.actions,
+        "policy": np.asarray(run.policy),
+    }
+
+
 def as_json(problem: str, run: Run, seconds: float, stopped: bool) -> None:
-    assert run.curve
-    names = "backend", "seed", "actors", "steps", "episodes", "gain", "value"
-    print_json(
-        {
-            "problem": problem,
-            "learner": _learner(run),
-            "gamma": run.learner.gamma,
-            **{name: getattr(run, name) for name in names},
-            "seconds": seconds,
-            "steps_per_second": np.sum(run.steps) / seconds,
-            "interrupted": stopped,
-            **_scores(run),
-            "curve": dataclasses.asdict(run.curve),
-            "states": run.problem.states,
-            "actions": run.problem.actions,
-            "policy": np.asarray(run.policy),
-        }
-    )
+    fields = {name: getattr(run, name) for name in ("backend", "seed", "actors", "steps", "episodes")}
+    timing = {"seconds": seconds, "steps_per_second": np.sum(run.steps) / seconds, "interrupted": stopped}
+    print_json({"problem": problem, "learner": _learner(run), **fields, **timing, **_scores(run), **_learned(run)})
 
 
 def _summary(values: Any, style: str) -> str:
@@ -88,26 +91,33 @@ def as_text(problem: str, run: Run, seconds: float, stopped: bool) -> None:
     fields = {TITLES[name]: _summary(scores[name], ".6f") for name in TITLES if scores.get(name) is not None}
     if run.q is None and "start_value" in scores:
         fields["the policy's value"] = fields.pop(TITLES["start_value"])
-    note = {"not scored": scores["not_scored"]} if "not_scored" in scores else {}
-    print_fields(
-        {"gamma": "none: the average reward" if run.learner.gamma is None else run.learner.gamma, **fields, **note}
-    )
+    if "not_scored" in scores:
+        fields["not scored"] = scores["not_scored"]
+    if run.regret is None:
+        fields = {
+            "gamma": str("none: the average reward" if run.learner.gamma is None else run.learner.gamma),
+            **fields,
+        }
+    print_fields(fields)
 
 
 def _print_curve(curve: Curve) -> None:
     """Each row covers twice as much as the last, since most of the learning comes early."""
-    episodes = np.atleast_2d(curve.episodes).sum(0)
-    totals = np.nansum(np.atleast_2d(curve.returns * curve.episodes), 0)
+    counts = np.atleast_2d(curve.episodes)
     edges = sorted({0, *(len(curve.x) >> halvings for halvings in range(11))})
-    rows = [
-        (curve.x[end - 1], totals[begin:end].sum() / episodes[begin:end].sum())
-        for begin, end in itertools.pairwise(edges)
-        if episodes[begin:end].any()
-    ]
+    rows = [slice(begin, end) for begin, end in itertools.pairwise(edges) if counts[:, begin:end].any()]
     if not rows:
         print("No episode ended, so there is no learning curve.")
         return
-    low, high = min(mean for _, mean in rows), max(mean for _, mean in rows)
-    bars = [symbol("█", "#") * (1 + round(39 * (mean - low) / (high - low or 1))) for _, mean in rows]
-    lines = [(f"{x:,}", f"{mean:.4g}", bar.ljust(40)) for (x, mean), bar in zip(rows, bars, strict=True)]
-    print_table([(f"up to {curve.unit}", "mean return", "(while exploring)".ljust(40)), *lines])
+
+    def means(values: Any) -> list[float]:
+        return [np.nansum((values * counts)[:, row]) / counts[:, row].sum() for row in rows]
+
+    returns = means(curve.returns)
+    columns = {f"up to {curve.unit}": [f"{curve.x[row][-1]:,}" for row in rows]}
+    if curve.optimal is not None:
+        columns["best arm"] = [f"{share:.1%}" for share in means(curve.optimal)]
+    columns["mean return" if curve.optimal is None else "mean reward"] = [f"{mean:.4g}" for mean in returns]
+    lengths = (1 + round(39 * (mean - min(returns)) / (np.ptp(returns) or 1)) for mean in returns)
+    columns["(while exploring)".ljust(40)] = [(symbol("█", "#") * length).ljust(40) for length in lengths]
+    print_table([list(columns), *zip(*columns.values(), strict=True)])

@@ -11,7 +11,7 @@ from ..errors import Interrupted
 from ..learning import learners
 from ..learning.explorers import Boltzmann, EpsilonGreedy, Explorer, Proportional
 from ..learning.train import train as run_training
-from . import report
+from . import bandits, report
 from .options import (
     DEFAULT_GAMMA,
     Average,
@@ -44,7 +44,9 @@ RATE = "A number, or linear:START,END,OVER[,episode], exponential:START,RATE[,FL
 
 def train(
     problem: Problem,
-    learner: Annotated[str, typer.Option(help=", ".join(LEARNERS) + ".")] = "q-learning",
+    learner: Annotated[
+        str | None, typer.Option(help=f"{', '.join(LEARNERS)}; for a bandit, {', '.join(bandits.LEARNERS)}.")
+    ] = None,
     gamma: Gamma = None,
     average: Average = False,
     alpha: Annotated[str | None, typer.Option(metavar="RATE", help=f"The step size. {RATE}")] = None,
@@ -68,31 +70,41 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a learner, and compare its policy's exact value with the optimum."""
-    name, mdp = checks.one_of("--learner", learner.lower().replace("_", "-"), LEARNERS), load(problem, option).mdp
+    bandit = bandits.PROBLEMS.get(problem.lower())
+    subject = load(problem, option).mdp if bandit is None else bandit(**named_values("--option", option))
+    kinds = LEARNERS if bandit is None else bandits.LEARNERS
+    name = checks.one_of("--learner", (learner or next(iter(kinds))).lower().replace("_", "-"), kinds)
     keywords = {
-        "gamma": DEFAULT_GAMMA if gamma is None and not average and name != "afterstates" else gamma,
+        "gamma": DEFAULT_GAMMA if gamma is None and not (average or bandit or name == "afterstates") else gamma,
         "average": average or None,
         "alpha": None if alpha is None else rate("--alpha", alpha),
         "explore": _explorer(epsilon, temperature, proportional),
         "initial": initial,
         "lam": lam,
-        "policy": None if policy is None and name != "td" else read_policy(mdp, policy or "uniform"),
+        "policy": read_policy(subject, policy or "uniform") if not bandit and (policy or name == "td") else policy,
     }
-    given = {key: value for key, value in keywords.items() if value is not None} | named_values("--set", setting)
-    taken = [field.name for field in dataclasses.fields(LEARNERS[name])]
+    given = {key: value for key, value in keywords.items() if value is not None}
+    for key, value in named_values("--set", setting).items():
+        if key in keywords:
+            raise ValueError(f"{key} has its own option; give it there, not with --set")
+        given[key] = value
+    taken = [field.name for field in dataclasses.fields(kinds[name])]
     if strays := given.keys() - taken:
-        raise ValueError(f"{name} takes no {min(strays)}; it takes {', '.join(taken)}")
-    chosen, budget = (
-        LEARNERS[name](**given),
-        {"steps": count("--steps", steps), "episodes": count("--episodes", episodes)},
-    )
+        raise ValueError(f"{name} takes no {min(strays)}; it takes {', '.join(taken) or 'nothing'}")
+    if "policy" in given and "explore" in given:
+        raise ValueError("with --policy the learner follows that policy, and does not explore")
+    chosen = kinds[name](**given)
+    budget = {"steps": count("--steps", steps), "episodes": count("--episodes", episodes)}
     if steps is None and episodes is None:
-        budget["steps"] = DEFAULT_STEPS
+        budget["steps"] = bandits.STEPS if bandit else DEFAULT_STEPS
+        runs = bandits.RUNS if bandit and runs is None else runs
 
-    run_training(mdp, chosen, steps=1, threads=threads, backend=backend)  # so that compiling is not timed
+    run_training(subject, chosen, steps=1, threads=threads, backend=backend)  # so that compiling is not timed
     began, stopped = time.perf_counter(), False
     try:
-        run = run_training(mdp, chosen, **budget, runs=runs, seed=seed, actors=actors, threads=threads, backend=backend)
+        run = run_training(
+            subject, chosen, **budget, runs=runs, seed=seed, actors=actors, threads=threads, backend=backend
+        )
     except Interrupted as interruption:
         run, stopped = interruption.run, True
     (report.as_json if as_json else report.as_text)(problem, run, time.perf_counter() - began, stopped)

@@ -16,13 +16,16 @@ class Budget(NamedTuple):
     unit: str
 
 
-def read_budget(mdp: MDP, method: Method, layout: Layout, steps: int | None, episodes: int | None) -> Budget:
+def read_amount(steps: int | None, episodes: int | None) -> Budget:
     if (steps is None) == (episodes is None):
         raise ValueError(f"give a budget of steps= or of episodes={'' if steps is None else ', not both'}")
-    if steps is not None:
-        return Budget(checks.integer("steps", steps, 0, MAX_BUDGET), "step")
-    budget, anywhere = Budget(checks.integer("episodes", episodes, 0, MAX_BUDGET), "episode"), method.exploring_starts
-    if mdp.time_limit is not None:
+    unit, amount = ("episode", episodes) if steps is None else ("step", steps)
+    return Budget(checks.integer(f"{unit}s", amount, 0, MAX_BUDGET), unit)
+
+
+def read_budget(mdp: MDP, method: Method, layout: Layout, steps: int | None, episodes: int | None) -> Budget:
+    budget, anywhere = read_amount(steps, episodes), method.exploring_starts
+    if budget.unit == "step" or mdp.time_limit is not None:
         return budget
     if layout.followed is None:
         state = mdp._remember((endless_state, anywhere), lambda: endless_state(mdp, None, anywhere))

@@ -4,9 +4,11 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from .. import checks
 from ..backends import structures
-from ..backends.structures import BEST, DOUBLE, EXPECTED, FOLLOW, NEVER, SAMPLED, Rule
+from ..backends.structures import BEST, DOUBLE, EXPECTED, FOLLOW, NEVER, PROPORTIONAL, SAMPLED, Rule
 from ..schedules import Rate, Visits, lower
 from .explorers import EpsilonGreedy, Explorer, lower_explorer
 from .method import Method
@@ -15,16 +17,30 @@ DEFAULT_EXPLORER = EpsilonGreedy(0.3)
 FOLLOWING = structures.Explorer(FOLLOW, lower(0.0))
 
 
-def default_alpha(gamma: float, ends: bool = True) -> Visits:
+def default_alpha(method: Method, ends: bool) -> Visits:
     """With h / (h + n), the initial error decays as n ** -(h * (1 - gamma)), so h must match the horizon.
 
-    Nearer to 1 than 0.9999, the length of episodes is the horizon, and a lower power suits any.
+    Nearer to 1 than 0.9999, on a problem that `ends`, episodes set the horizon, and a lower power suits any.
     """
+    gamma, proportional = method.rule.gamma, method.rule.explorer.kind == PROPORTIONAL
+    if method.monte_carlo and not method.afterstates:
+        return Visits(2, start=0.5) if proportional else Visits()
+    # Whole steps would zero a strength for good, leave two tables chasing each other, or overshoot with
+    # traces above 1. The scale makes up for a lower start, so that late steps are as large.
+    start = 0.1 if proportional or method.rule.target == DOUBLE else 1.0
+    if method.accumulate:
+        start = min(start, max(1 - gamma * method.lam, 0.01))
     by_discount = gamma < (0.99991 if ends else 1)
-    return Visits(max(30.0, round(1 / (1 - gamma)))) if by_discount else Visits(30.0, 0.75)
+    return Visits(max(30, round(1 / (1 - gamma))) / start, 1, start) if by_discount else Visits(30 / start, 0.75, start)
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+def _same(one: Any, other: Any) -> bool:
+    return (
+        np.array_equal(one, other) if hasattr(one, "__array__") or hasattr(other, "__array__") else bool(one == other)
+    )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Learner:
     """`alpha=None` is a step size that decays with the visits to each value, at a pace that suits the learner."""
 
@@ -42,40 +58,47 @@ class Learner:
         given = [f"{name}={value!r}" for name, default, value in values if repr(value) != repr(default)]
         return f"{type(self).__name__}({', '.join(given)})"
 
+    def __eq__(self, other: object) -> bool:
+        """A policy may be an array, which the usual comparison of fields cannot take."""
+        return type(other) is type(self) and all(map(_same, vars(self).values(), vars(other).values()))
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.gamma, self.alpha, self.initial))
+
     def _method(self) -> Method:
         raise TypeError(f"{type(self).__name__} is only a base of the learners")
 
     def _method_for(self, ends: bool) -> Method:
         """`ends` is whether the problem can terminate."""
         method = self._method()
-        if ends or self.alpha is not None or method.monte_carlo:
+        if self.alpha is not None:
             return method
-        return method._replace(rule=method.rule._replace(alpha=lower(default_alpha(method.rule.gamma, ends))))
+        return method._replace(rule=method.rule._replace(alpha=lower(default_alpha(method, ends))))
 
     def _gamma(self) -> float:
         if self.gamma is None:
             raise TypeError(f"{type(self).__name__} needs gamma=: the discount is part of the problem")
         return checks.number("gamma", self.gamma, 0, 1)
 
-    def _rule(self, target: int, explorer: structures.Explorer, default: Rate | None = None) -> Rule:
+    def _rule(self, target: int, explorer: structures.Explorer) -> Rule:
         gamma = self._gamma()
-        alpha = lower((default or default_alpha(gamma)) if self.alpha is None else self.alpha, "alpha", 1)
+        alpha = lower(Visits() if self.alpha is None else self.alpha, "alpha", 1)
         if alpha.clock == NEVER:
             checks.positive("alpha", alpha.start)
         return Rule(target, gamma, alpha, explorer)
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class _Control(Learner):
     explore: Explorer = DEFAULT_EXPLORER
 
-    _target: ClassVar[int]
+    _target: ClassVar[int] = SAMPLED
 
     def _method(self) -> Method:
         return Method(self._rule(self._target, lower_explorer(self.explore)))
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class _Differential(_Control):
     """With `average=True` in place of `gamma`, the gain is learned too, with a step of `eta * alpha`."""
 
@@ -89,10 +112,12 @@ class _Differential(_Control):
 
     def _method(self) -> Method:
         eta = checks.positive("eta", self.eta, 1) * checks.flag("average", self.average)
+        if not self.average and self.eta != _Differential.eta:
+            raise ValueError("eta is the step size of the gain, and needs average=True")
         return super()._method()._replace(eta=eta)
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class _Traced(Learner):
     """With `lam` above 0, each error also reaches earlier steps, fading by `gamma * lam`."""
 
@@ -107,7 +132,7 @@ class _Traced(Learner):
         return method._replace(lam=lam, accumulate=accumulate)
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class QLearning(_Differential, _Traced):
     """Moves q(s, a) towards `reward + gamma * max q(s', .)`: the optimal values, however it explores.
 
@@ -120,7 +145,7 @@ class QLearning(_Differential, _Traced):
         return self._traced(super()._method())
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Sarsa(_Differential, _Traced):
     """Moves q(s, a) towards `reward + gamma * q(s', a')`, for the action a' that it takes next."""
 
@@ -130,21 +155,21 @@ class Sarsa(_Differential, _Traced):
         return self._traced(super()._method())
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ExpectedSarsa(_Differential):
     """Moves q(s, a) towards `reward + gamma * mean q(s', .)`, the mean under its exploring policy."""
 
     _target = EXPECTED
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class DoubleQLearning(_Control):
     """Keeps two tables, each valuing the other's best action, so that noise does not look like gain."""
 
     _target = DOUBLE
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class DynaQ(_Control):
     """Q-learning that, after each step, learns again from `planning_steps` of its last `buffer` real ones."""
 
@@ -158,7 +183,7 @@ class DynaQ(_Control):
         return super()._method()._replace(planning_steps=steps, buffer=checks.integer("buffer", self.buffer, 1, 2**31))
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class TD(_Traced):
     """Predicts the values of `policy`, moving v(s) towards `reward + gamma * v(s')`."""
 
@@ -170,7 +195,7 @@ class TD(_Traced):
         return self._traced(Method(self._rule(SAMPLED, FOLLOWING), self.policy))
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class MonteCarlo(_Control):
     """Moves values towards whole returns, by default to their average. With `policy` it predicts; else it controls.
 
@@ -185,12 +210,12 @@ class MonteCarlo(_Control):
         starts = checks.flag("exploring_starts", self.exploring_starts)
         if self.policy is not None and (starts or self.explore != DEFAULT_EXPLORER):
             raise ValueError("with policy=, MonteCarlo follows that policy; it takes no explore= or exploring_starts=")
-        rule = self._rule(SAMPLED, lower_explorer(self.explore) if self.policy is None else FOLLOWING, Visits())
+        rule = self._rule(SAMPLED, lower_explorer(self.explore) if self.policy is None else FOLLOWING)
         first_visit = checks.flag("first_visit", self.first_visit)
         return Method(rule, self.policy, monte_carlo=True, first_visit=first_visit, exploring_starts=starts)
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Afterstates(_Control):
     """One value for each position after the agent's move, shared by all the pairs that lead to it.
 

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from .. import checks
 from ..backends.structures import (
-    BIN,
     DOUBLE,
     ENTRY,
     LANE,
@@ -22,12 +21,15 @@ from ..backends.structures import (
     Floats,
     List,
 )
+from ..errors import TooLargeError
 from ..problems.sampling import aligned_zeros
 from ..tables.pairs import Pairs
 from .method import Layout, Method
+from .record import MAX_RECORD
 
 LISTS = "traces", "episode", "replay", "record"
 FIRST_ROOM = 64
+MAX_EPISODE = 2**24
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -41,7 +43,7 @@ def allocate(pairs: Pairs, method: Method, layout: Layout, runs: int, actors: in
         "visits": (np.int64, len(pairs)),
         "leaders": (LEADER, len(pairs.states) * (layout.store == RANKED)),
         "goals": (np.int64, 2),  # in steps and in episodes
-        "bins": (BIN, 0),
+        "bins": (np.float64, 0),
         "scores": (np.float64, 0),
         "scored": (np.int64,),
     }
@@ -88,11 +90,17 @@ def widen(arrays: Arrays, name: str, width: int, what: str) -> None:
 def make_room(arrays: Arrays, method: Method) -> None:
     """Doubles each list that is full in some run."""
     held, steps = int(arrays["lanes"]["held"].max()), int(arrays["tallies"]["steps"].max())
+    if method.monte_carlo and held >= MAX_EPISODE:
+        raise TooLargeError(
+            f"a Monte Carlo episode has lasted {held:,} steps and may never end: give the problem a time_limit"
+        )
+    if arrays["record"].size and steps * len(arrays["record"]) > MAX_RECORD:
+        raise TooLargeError(f"record=True keeps at most {MAX_RECORD:,} steps in all")
     needs = {
         "traces": (held, math.inf, f"keeping {held:,} traces"),
         "episode": (held, math.inf, f"a Monte Carlo episode of over {held:,} steps, which a time_limit would cut,"),
         "replay": (steps, method.buffer, "Dyna's buffer"),
-        "record": (steps, math.inf, f"a record of over {steps:,} steps"),
+        "record": (steps, MAX_RECORD // len(arrays["record"]) + 1, f"a record of over {steps:,} steps"),
     }
     for name, (used, most, what) in needs.items():
         if 0 < (room := arrays[name].shape[-1]) <= used:

@@ -47,6 +47,10 @@ def layout_of(method: Method, mdp: MDP) -> Layout:
     pairs = mdp._pairs
     if method.eta and len(mdp._dynamics.final_states):
         raise ValueError("average=True needs a problem that never terminates: once it has, any policy gains 0")
+    if method.monte_carlo and mdp.time_limit is None and not len(mdp._dynamics.final_states):
+        raise ValueError(
+            "Monte Carlo learns when an episode ends, and here one cannot end: give the problem a time_limit"
+        )
     if method.policy is not None:
         return Layout(TIED, mdp.n_states, pairs.state, as_policy(pairs, method.policy))
     if not method.afterstates:

@@ -18,7 +18,6 @@ from ..problems.mdp import MDP
 from ..tables.dense import QTable, ValueTable
 from ..tables.pairs import reduce_pieces
 from ..tables.policy import Policy
-from .budgets import read_budget
 from .curve import Curve, read_curve
 from .learners import Learner
 from .record import Record, read_record
@@ -82,7 +81,16 @@ class Run:
 
     @property
     def diverged(self) -> Any:
-        return self._each(self._training.tallies["diverged"] != 0)
+        return self._each(self._diverged)
+
+    @property
+    def _diverged(self) -> Any:
+        return self._training.tallies["diverged"] != 0
+
+    @property
+    def regret(self) -> Any:
+        """For a bandit; otherwise None."""
+        return None
 
     @property
     def gain(self) -> Any:
@@ -169,7 +177,7 @@ class Run:
 
     @functools.cached_property
     def value_error(self) -> Any:
-        """For prediction, the root mean square error of `value` over the states that are not terminal."""
+        """For prediction, the root mean square error of `value` over the states that the policy can act in."""
         return self._each(self._judge.value_errors(np.ones(len(self._training), bool))) if self._predicts else None
 
     def __len__(self) -> int:
@@ -186,10 +194,10 @@ class Run:
         if isinstance(index, slice):
             if not runs[index]:
                 raise IndexError(f"{index} selects none of the {len(runs)} runs")
-            return Run(self._training.copy(index), True, self.backend)
+            return type(self)(self._training.copy(index), True, self.backend)
         if not -len(runs) <= operator.index(index) < len(runs):
             raise IndexError(f"there is no run {index} among {len(runs)}")
-        return Run(self._training.copy(slice(runs[index], runs[index] + 1)), False, self.backend)
+        return type(self)(self._training.copy(slice(runs[index], runs[index] + 1)), False, self.backend)
 
     def __iter__(self) -> Iterator["Run"]:
         return map(self.__getitem__, range(len(self)))
@@ -215,31 +223,34 @@ class Run:
         """
         training, budget = self._training, None
         if steps is not None or episodes is not None:
-            budget = read_budget(self.problem, training.method, training.layout, steps, episodes)
+            budget = training.budget(steps, episodes)
         elif not training.unfinished().any():
             raise ValueError("this run has used its budget; give steps= or episodes= to train for more")
         name, crew, bar = backends.choose(backend).name, Crew(threads), Bar("training", progress)
         if not checks.flag("in_place", in_place):
             training = training.copy()
         with _claimed(training):
-            run = self if in_place else Run(training, self._stacked, name)
+            run = self if in_place else type(self)(training, self._stacked, name)
             run.__dict__ = vars(Run(training, self._stacked, name))  # forgets any cached results
             if budget:
                 training.extend(budget)
             return run._advance(crew, bar)
 
+    def _work(self, kernels: backends.Kernels, crew: Crew, bar: Bar) -> None:
+        self._training.advance(kernels, crew, bar, self._judge.score)
+
     def _advance(self, crew: Crew, bar: Bar) -> "Run":
         tallies = self._training.tallies
         try:
             with bar, crew:
-                self._training.advance(backends.choose(self.backend).kernels, crew, bar, self._judge.score)
+                self._work(backends.choose(self.backend).kernels, crew, bar)
         except KeyboardInterrupt:
             message = f"stopped after {tallies['steps'].sum():,} steps; this exception's .run holds the work"
             raise Interrupted(message, self) from None
         except TooLargeError as error:
             error.run = self
             raise
-        if (diverged := np.flatnonzero(tallies["diverged"])).size:
+        if (diverged := np.flatnonzero(self._diverged)).size:
             first = diverged[0]
             raise DivergenceError(
                 f"values stopped being finite in {len(diverged)} of {len(tallies)} run(s): in run {first} at step "

@@ -6,6 +6,7 @@ import hashlib
 import numpy as np
 
 from ..backends.structures import Flags, Floats
+from ..planning.graph import reachable
 from ..planning.solution import Solution
 from ..planning.verbs import evaluate, solve
 from ..tables.policy import Policy
@@ -47,9 +48,13 @@ class Judge:
     def _true_values(self) -> Floats:
         return evaluate(self._mdp, self._training.layout.followed, **self._options).value
 
+    @functools.cached_property
+    def _visited(self) -> Flags:
+        return reachable(self._mdp, self._training.layout.followed) & ~self._mdp._at_rest
+
     def value_errors(self, chosen: Flags) -> Floats:
-        """The root mean square error of predicted values, over the states that are not terminal."""
-        errors = (self._training.arrays["values"][chosen] - self._true_values)[:, ~self._mdp._at_rest]
+        """The root mean square error of predicted values, over the states that the policy can act in."""
+        errors = (self._training.arrays["values"][chosen] - self._true_values)[:, self._visited]
         with np.errstate(over="ignore", invalid="ignore"):
             root: Floats = np.sqrt(np.sum(errors**2, axis=1) / max(errors.shape[1], 1))
         return root

@@ -4,6 +4,7 @@ import numpy as np
 
 from .. import checks
 from ..problems.tic_tac_toe import tic_tac_toe
+from ..schedules import Visits
 from .learners import Afterstates
 from .run import Run
 from .train import train
@@ -26,4 +27,9 @@ def self_play(
         side, other = "XO"[turn % 2], "OX"[turn % 2]
         game = tic_tac_toe(side, players.get(other, "random"), mistake_rate=MISTAKES, draw=0.5)
         players[side] = train(game, learner, episodes=games, seed=own_seed, backend=backend)
+        if turn >= len(seeds) - 2:  # games that start anywhere seldom see an opening
+            polish = Afterstates(alpha=Visits(1000, start=0.03))
+            players[side] = train(
+                game, polish, episodes=games, seed=own_seed, table=players[side].table, backend=backend
+            )
     return players

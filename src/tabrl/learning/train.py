@@ -1,5 +1,6 @@
 """`train`: learning by experience."""
 
+import abc
 from typing import Any
 
 import numpy as np
@@ -12,22 +13,28 @@ from ..problems.mdp import MDP, require_mdp
 from ..tables.dense import DenseTable
 from ..tables.pairs import Pairs
 from . import memory
-from .budgets import MAX_BUDGET, Budget, read_budget
+from .budgets import MAX_BUDGET, read_budget
 from .learners import Learner
 from .method import Layout, check_strengths, layout_of
-from .record import MAX_RECORD
 from .run import Run
 from .training import Training
 
 LARGE_TABLE = 2**18  # legal pairs; above this one trajectory would spend its time waiting for memory
 MANY_ACTORS = 64
 MAX_ACTORS = 2**16
-MAX_EVALUATIONS = 100_000
+
+
+class OwnKind(abc.ABC):
+    """A problem that is no MDP, and has learners and runs of its own."""
+
+    @abc.abstractmethod
+    def _begin(self, learner: Any, runs: int, seed: int, curve: bool, stacked: bool, backend: str) -> Run:
+        """A run that has taken no step."""
 
 
 def train(
-    problem: MDP,
-    learner: Learner,
+    problem: MDP | OwnKind,
+    learner: Any,
     *,
     steps: int | None = None,
     episodes: int | None = None,
@@ -62,13 +69,29 @@ def train(
         DivergenceError: If values stop being finite.
         Interrupted: On Ctrl-C. Both carry the work so far as `.run`.
     """
+    choice, crew, bar = backends.choose(backend), Crew(threads), Bar("training", progress)
+    count, seed = 1 if runs is None else checks.integer("runs", runs, 1), checks.seed_or_drawn(seed)
+    if isinstance(problem, OwnKind):
+        given = {
+            "table": table,
+            "actors": None if actors == 1 else actors,
+            "evaluate_every": evaluate_every,
+            "record": record or None,
+        }
+        if strays := [name for name, value in given.items() if value is not None]:
+            raise ValueError(
+                f"{strays[0]}= is for an MDP; a run on {problem} starts afresh, and its curve is already exact"
+            )
+        run = problem._begin(learner, count, seed, checks.flag("curve", curve), runs is not None, choice.name)
+        run._training.extend(run._training.budget(steps, episodes))
+        return run._advance(crew, bar)
+
     mdp = require_mdp("problem", problem)
     if not isinstance(learner, Learner):
-        raise TypeError(f"learner must be one such as QLearning(gamma=0.99), not {learner!r}")
+        raise TypeError(f"learner must be one for an MDP, such as QLearning(gamma=0.99), not {learner!r}")
     method = learner._method_for(len(mdp._dynamics.final_states) > 0)
     layout = layout_of(method, mdp)
     budget = read_budget(mdp, method, layout, steps, episodes)
-    count = 1 if runs is None else checks.integer("runs", runs, 1)
     if actors is None:
         actors = MANY_ACTORS if method.one_step and budget.unit == "step" and len(mdp._pairs) > LARGE_TABLE else 1
     actors = checks.integer("actors", actors, 1, MAX_ACTORS)
@@ -77,33 +100,16 @@ def train(
     check_strengths(method, mdp, values)
     if layout.followed is not None:
         values = np.where(mdp._at_rest, 0.0, values)
-    every = _check_watching(budget, count, checks.flag("curve", curve), evaluate_every, checks.flag("record", record))
-    choice, crew, bar, seed = (
-        backends.choose(backend),
-        Crew(threads),
-        Bar("training", progress),
-        checks.seed_or_drawn(seed),
-    )
+    curve, record = checks.flag("curve", curve), checks.flag("record", record)
+    every = None if evaluate_every is None else checks.integer("evaluate_every", evaluate_every, 1, MAX_BUDGET)
+    if every and not curve:
+        raise ValueError("evaluate_every adds to the curve, so it does not go with curve=False")
 
     arrays = memory.allocate(mdp._pairs, method, layout, count, actors, record)
     memory.fill(arrays, values)
     training = Training(mdp, learner, method, layout, seed, budget.unit, curve, every, blank, known, arrays)
     training.extend(budget)
     return Run(training, runs is not None, choice.name)._advance(crew, bar)
-
-
-def _check_watching(budget: Budget, runs: int, curve: bool, every: int | None, record: bool) -> int | None:
-    if record and runs * budget.amount > MAX_RECORD:
-        raise ValueError(
-            f"record=True keeps at most {MAX_RECORD:,} steps in all, not {runs * budget.amount:,} {budget.unit}s"
-        )
-    if every is None:
-        return None
-    if not curve:
-        raise ValueError("evaluate_every adds to the curve, so it does not go with curve=False")
-    if budget.amount // checks.integer("evaluate_every", every, 1, MAX_BUDGET) > MAX_EVALUATIONS:
-        raise ValueError(f"evaluate_every={every} would evaluate each run more than {MAX_EVALUATIONS:,} times")
-    return int(every)
 
 
 def _read_table(pairs: Pairs, layout: Layout, table: Any, runs: int | None) -> tuple[Floats, Flags]:

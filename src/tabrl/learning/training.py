@@ -30,10 +30,12 @@ from ..problems.mdp import MDP
 from ..problems.sampling import build_model
 from ..tables.policy import Policy
 from . import memory
-from .budgets import UNITS, Budget
+from .budgets import UNITS, Budget, read_budget
 from .learners import Learner
 from .method import Layout, Method
+from .record import MAX_RECORD
 
+MAX_EVALUATIONS = 100_000
 NO_LIMIT = 2**63 - 1
 FIRST_CALL_CELLS = 2**20  # this many cells take a few milliseconds to read
 
@@ -87,7 +89,7 @@ class Training:
             self.arrays[name].reshape(-1) for name in ("values", "visits", "leaders", "bins", "lanes")
         )
         table = Table(pairs.rows, values, visits, leaders, len(pairs.states), len(pairs), self.layout.n_cells)
-        curves = Curves(bins, self.arrays["bins"].shape[1], STEP if self.unit == "step" else EPISODE)
+        curves = Curves(bins, self.arrays["bins"].shape[1] // 2, STEP if self.unit == "step" else EPISODE)
         widest = pairs.widest + 8  # so that two runs' scratch shares no cache line
         runs = Runs(self.tallies, lanes, self.actors, np.empty(2 * len(self) * widest), widest, curves)
         return model, self.method.rule, table, runs, memory.extras_of(self.arrays, self.method, self.layout)
@@ -99,13 +101,23 @@ class Training:
         crew.spread(kernels.start_td, *arguments, np.uint64(self.seed), count=len(self), size=rows // self.actors)
         self.started = True
 
+    def budget(self, steps: int | None, episodes: int | None) -> Budget:
+        return read_budget(self.problem, self.method, self.layout, steps, episodes)
+
     def extend(self, budget: Budget) -> None:
         """Sets each run's goal so many steps or episodes on from where it is."""
+        steps = int(self.tallies["steps"].max()) + budget.amount  # at least
+        if "record" in self.arrays and self.arrays["record"].size and steps * len(self) > MAX_RECORD:
+            raise ValueError(f"record=True keeps at most {MAX_RECORD:,} steps in all, not {steps * len(self):,}")
+        if self.evaluate_every and budget.unit == self.unit and budget.amount // self.evaluate_every > MAX_EVALUATIONS:
+            raise ValueError(
+                f"evaluate_every={self.evaluate_every} would evaluate each run more than {MAX_EVALUATIONS:,} times"
+            )
         if self.curve:
             # An episode takes at least a step, so steps bound episodes, but nothing bounds steps.
             furthest = int(self.tallies[f"{self.unit}s"].max()) + budget.amount
             bins = MAX_BINS if (self.unit, budget.unit) == ("step", "episode") else min(furthest, MAX_BINS)
-            memory.widen(self.arrays, "bins", bins, f"keeping {len(self):,} curves, which curve=False would not,")
+            memory.widen(self.arrays, "bins", 2 * bins, f"keeping {len(self):,} curves, which curve=False would not,")
         goals = np.full((len(self), 2), NO_LIMIT)
         goals[:, UNITS.index(budget.unit)] = self.tallies[f"{budget.unit}s"] + budget.amount
         self.arrays["goals"] = goals

@@ -135,15 +135,26 @@ def made_proper(process: Process, choice: Ints) -> Ints:
     return np.where(detour < 0, choice, detour)
 
 
-def endless_state(mdp: MDP, policy: Policy | None, start_anywhere: bool) -> Label | None:
-    """A state that an episode can reach and then never end from, under `policy` or under any."""
+def _graph_of(mdp: MDP, policy: Policy | None) -> Graph:
+    process = Process.of(mdp, 1.0, backends.choose().kernels, Crew(1))
+    return Graph(process if policy is None else process.follow(policy))
+
+
+def reachable(mdp: MDP, policy: Policy | None) -> Flags:
+    """The states that an episode can come to, under `policy` or under some."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    process = Process.of(mdp, 1.0, backends.choose().kernels, Crew(1))
-    graph = Graph(process if policy is None else process.follow(policy))
+    graph = _graph_of(mdp, policy)
+    steps = csr_array((np.ones(len(graph._targets)), (graph._sources, graph._targets)), (graph.end + 1,) * 2)
+    reached: Flags = np.isfinite(dijkstra(steps, indices=np.flatnonzero(mdp.start), min_only=True))[:-1]
+    return reached
+
+
+def endless_state(mdp: MDP, policy: Policy | None, start_anywhere: bool) -> Label | None:
+    """A state that an episode can reach and then never end from, under `policy` or under any."""
+    graph = _graph_of(mdp, policy)
     endless = (graph.attract([graph.end], graph.every_pair()).distance[:-1] < 0) & ~mdp.terminal
     if endless.any() and not start_anywhere:
-        steps = csr_array((np.ones(len(graph._targets)), (graph._sources, graph._targets)), (graph.end + 1,) * 2)
-        endless &= np.isfinite(dijkstra(steps, indices=np.flatnonzero(mdp.start), min_only=True))[:-1]
+        endless &= reachable(mdp, policy)
     return mdp._pairs.states[endless.argmax()] if endless.any() else None

@@ -141,5 +141,7 @@ def tic_tac_toe(
         return MDP.from_function(outcomes, moves, start, lambda board, square: name(moves(board)[square]))
     except UnequalOutcomes as error:
         raise ValueError(
-            f"this opponent lacks the symmetries of the board, so give symmetries=False: {error}"
+            f"this opponent lacks the symmetries of the board, so give symmetries=False or, if it plays at random, "
+            "have it return its probabilities: "
+            f"{error}"
         ) from None

@@ -1,18 +1,15 @@
-"""Learning curves of bounded size."""
+"""Learning curves of bounded size. A bin is a few sums side by side."""
 
-from ..structures import MAX_BINS, Records
+from ..structures import MAX_BINS, Floats
 from .platform import inline
 
 
 @inline
-def add_to_curve(bins: Records, shift: int, position: int, value: float) -> int:
+def widen_bins(bins: Floats, sums: int, shift: int, position: int) -> int:
     while (position >> shift) >= MAX_BINS:
-        for k in range(MAX_BINS // 2):
-            bins[k].total = bins[2 * k].total + bins[2 * k + 1].total
-            bins[k].count = bins[2 * k].count + bins[2 * k + 1].count
-        for k in range(MAX_BINS // 2, MAX_BINS):
-            bins[k].total, bins[k].count = 0.0, 0
+        for at in range(MAX_BINS):
+            for k in range(sums):
+                merged = at < MAX_BINS // 2
+                bins[at * sums + k] = bins[2 * at * sums + k] + bins[(2 * at + 1) * sums + k] if merged else 0.0
         shift += 1
-    bins[position >> shift].total += value
-    bins[position >> shift].count += 1
     return shift

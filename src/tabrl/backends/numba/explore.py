@@ -61,6 +61,15 @@ def choose(kind: int, row: Row, bits: int, weights: Floats) -> int:
 
 
 @inline
+def chance_of(kind: int, row: Row, position: int, weights: Floats) -> float:
+    if kind != EPSILON_GREEDY:
+        total = weigh(kind, row, weights)
+        return float(weights[position]) / total
+    greedy = (1.0 - row.rate) / float(row.leader[3]) if row.values[position] >= row.leader[0] else 0.0
+    return greedy + row.rate / float(row.length)
+
+
+@inline
 def expected_value(kind: int, row: Row, weights: Floats) -> float:
     summed = 0.0
     if kind != EPSILON_GREEDY:

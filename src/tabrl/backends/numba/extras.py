@@ -3,12 +3,15 @@
 numba compiles away a branch on `extras is not None` where the argument is None.
 """
 
+import math
+
 from ..structures import DOUBLE, FOLLOW, RANKED, TIED, Cells, Extras, List, Rule, Table
 from .explore import Row, rate_in
 from .lanes import Work
 from .platform import Int, Record, inline, larger
+from .pointers import select
 from .segments import span
-from .tables import find_leader, write
+from .tables import kept, write
 
 
 @inline
@@ -46,15 +49,13 @@ def row_of(work: Work, extras: Extras | None, tally: Record, state: int) -> Row:
     if extras is not None and extras.cells.store != RANKED:
         if work.rule.explorer.kind == FOLLOW:
             return Row(extras.cells.chances[begin:], begin, count, (0.0, 0.0, Int(0), Int(0)), rate)
-        values = work.gathered
-        if extras.cells.store == TIED:
-            for k in range(count):
-                values[k] = table.values[extras.cells.cell[begin + k]]
-        else:
-            values = table.values[begin:]
-        return Row(values, begin, count, find_leader(values, count), rate)
-    kept = table.leaders[state]
-    return Row(table.values[begin:], begin, count, (kept.value, kept.rest, Int(kept.best), Int(kept.ties)), rate)
+        top, best, ties = -math.inf, Int(0), Int(0)
+        for k in range(count):
+            value = work.gathered[k] = table.values[cell_of(extras, begin + k)]
+            best, ties = select(value <= top, best, k), select(value <= top, ties, 0) + (value >= top)
+            top = larger(value, top)
+        return Row(work.gathered, begin, count, (top, math.inf, best, ties), rate)
+    return Row(table.values[begin:], begin, count, kept(table.leaders[state]), rate)
 
 
 @inline

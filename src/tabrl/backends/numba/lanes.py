@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from ..structures import EPISODE, STEP, VISIT, Curves, Floats, Model, Rule, Runs, Table
-from .curves import add_to_curve
+from .curves import widen_bins
 from .environments import sample
 from .platform import Bits, Int, Record, inline
 from .pointers import prefetch
@@ -26,7 +26,7 @@ class Work(NamedTuple):
 @inline
 def work_of(model: Model, rule: Rule, tables: Table, runs: Runs, run: int) -> Work:
     bins, n_bins, clock = runs.curves
-    curve, scratch = Curves(bins[run * n_bins :], n_bins, clock), runs.scratch[2 * run * runs.widest :]
+    curve, scratch = Curves(bins[2 * run * n_bins :], n_bins, clock), runs.scratch[2 * run * runs.widest :]
     return Work(model, rule, table_of(tables, run), curve, scratch, scratch[runs.widest :])
 
 
@@ -71,7 +71,10 @@ def end_episode(work: Work, tally: Record, lane: Record) -> None:
     tick_rates(work.rule, tally, Int(EPISODE), tally.episodes)
     if work.curve.n_bins:
         position = (tally.steps if work.curve.clock == STEP else tally.episodes) - 1
-        tally.shift = add_to_curve(work.curve.bins, tally.shift, position, lane.total)
+        tally.shift = widen_bins(work.curve.bins, Int(2), tally.shift, position)
+        sums = work.curve.bins[2 * (position >> tally.shift) :]
+        sums[0] += lane.total
+        sums[1] += 1.0
     if tally.episodes == tally.episode_limit:
         tally.step_limit = tally.steps
 

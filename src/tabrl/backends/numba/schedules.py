@@ -18,9 +18,9 @@ def tick(schedule: Schedule, rate: float, count: int) -> float:
 def after_visits(schedule: Schedule, visits: int) -> float:
     ratio = schedule.scale / (schedule.scale + float(visits))
     if schedule.power == 1.0:
-        return ratio
+        return schedule.start * ratio
     if schedule.power == 0.5:
-        return math.sqrt(ratio)
+        return schedule.start * math.sqrt(ratio)
     if schedule.power == 0.75:
-        return math.sqrt(ratio * math.sqrt(ratio))
-    return math.pow(ratio, schedule.power)
+        return schedule.start * math.sqrt(ratio * math.sqrt(ratio))
+    return schedule.start * math.pow(ratio, schedule.power)

@@ -3,7 +3,7 @@
 import math
 
 from ..structures import Floats, Table
-from .platform import Record, inline, kernel, larger, smaller
+from .platform import Int, Record, inline, kernel, larger, smaller
 from .pointers import raw, select
 from .random import below
 from .segments import span
@@ -44,6 +44,11 @@ def keep(leader: Record, found: Leader) -> None:
 
 
 @inline
+def kept(leader: Record) -> Leader:
+    return leader.value, leader.rest, Int(leader.best), Int(leader.ties)
+
+
+@inline
 def break_tie(row: Floats, count: int, leader: Leader, bits: int) -> int:
     value, _, best, ties = leader
     if ties == 1:
@@ -59,21 +64,24 @@ def break_tie(row: Floats, count: int, leader: Leader, bits: int) -> int:
 
 
 @inline
-def write(table: Table, state: int, pair: int, value: float) -> None:
-    begin, count = span(table.rows, state)
-    leader = table.leaders[state]
-    old = table.values[pair]
-    table.values[pair] = value
-    if pair - begin == leader.best:
+def rewrite(row: Floats, count: int, leader: Record, position: int, value: float) -> None:
+    old = row[position]
+    row[position] = value
+    if position == leader.best:
         if value > leader.rest:
             leader.value, leader.ties = value, 1
             return
     elif larger(old, value) < leader.value:
         leader.rest = larger(leader.rest, value)
         return
-    if value == old:
-        return
-    keep(leader, find_leader(table.values[begin:], count))
+    if value != old:
+        keep(leader, find_leader(row, count))
+
+
+@inline
+def write(table: Table, state: int, pair: int, value: float) -> None:
+    begin, count = span(table.rows, state)
+    rewrite(table.values[begin:], count, table.leaders[state], pair - begin, value)
 
 
 @kernel

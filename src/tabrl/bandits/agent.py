@@ -1,0 +1,309 @@
+"""A bandit learner for live decisions."""
+
+import threading
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import backends, checks
+from ..backends.structures import (
+    BETA_THOMPSON,
+    GAUSSIAN_THOMPSON,
+    GRADIENT,
+    LIN_UCB,
+    LINEAR_THOMPSON,
+    RANDOM,
+    Batch,
+    Floats,
+    Ints,
+)
+from ..learning.memory import copied
+from ..tables.labels import Label, as_label
+from . import memory
+from .learners import LARGEST, Learner, refuse_for_beta, require_learner
+from .problems import bounded
+
+SAMPLED = BETA_THOMPSON, GAUSSIAN_THOMPSON, LINEAR_THOMPSON
+MAX_BATCH = 10**8
+FLOAT64 = np.dtype(float)
+
+
+class Decision(NamedTuple):
+    """What to log. `probability` is the chance that `arm` had; for Thompson sampling, None unless estimated."""
+
+    arm: Label
+    probability: float | None
+    context: tuple[float, ...] | None
+
+
+class Agent:
+    """Chooses among `arms`, a count or some labels, and learns from rewards that may come in any order.
+
+    Any thread may call it. A call that is refused changes nothing. A linear learner takes the number of
+    features from `features`, or else from its first context.
+    """
+
+    def __init__(
+        self,
+        learner: Learner,
+        arms: int | Iterable[Any],
+        *,
+        seed: int | None = None,
+        features: int | None = None,
+        backend: str | None = None,
+    ) -> None:
+        self.learner, self.seed, self.backend = (
+            require_learner(learner),
+            checks.seed_or_drawn(seed),
+            backends.choose(backend).name,
+        )
+        if isinstance(arms, str):
+            raise TypeError(f"arms must be a count or a list of labels, not {arms!r}")
+        listed = arms if isinstance(arms, Iterable) else range(checks.integer("arms", arms, 1, memory.MAX_ARMS))
+        self._labels = [as_label("arms", arm) for arm in listed]
+        self._positions = {label: position for position, label in enumerate(self._labels)}
+        if not self._labels or len(self._positions) < len(self._labels):
+            raise ValueError(f"arms must be one or more labels, each given once, not {self._labels!r:.200}")
+        self._linear = learner._kind >= LIN_UCB
+        if features is not None and not self._linear:
+            raise ValueError(f"features is for the linear learners, and {type(learner).__name__} reads no context")
+        self._low, self._high = (0.0, 1.0) if learner._kind == BETA_THOMPSON else (-LARGEST, LARGEST)
+        self._lock = threading.Lock()
+        self._allocate(features)
+
+    def _allocate(self, features: int | None) -> None:
+        self._arrays = memory.allocate(self.learner, 1, len(self._labels), 1 if features is None else features)
+        self._features = features and int(features)
+        stream = np.zeros(1, RANDOM)
+        backends.choose(self.backend).kernels.seed_table(stream, np.uint64(self.seed))
+        self._arrays["minds"]["random"] = stream
+        self._bind()
+
+    def _bind(self) -> None:
+        """Single calls go through kernels already bound to small buffers, which costs a tenth as much."""
+        self._kernels = backends.choose(self.backend).kernels
+        self._context, self._offered = np.zeros(self._features or 0), np.zeros(len(self._labels) + 1, np.int64)
+        self._state = self.learner._strategy(), memory.arms_of(self._arrays, self._features or 1)
+        one = Batch(self._offered, self._context, 0, np.zeros(1, np.int64), np.zeros(1), 1)
+        self._arm, self._count = one.arms.data, self._offered.data
+        self._number: Any = one.numbers.data
+        self._choose = self._kernels.bind_choose_arms(*self._state, one)
+        self._credit = self._kernels.bind_credit_arms(*self._state, one)
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = "learner", "seed", "backend", "_linear", "_low", "_high", "_features"
+        with self._lock:
+            own = {
+                "_labels": self._labels.copy(),
+                "_positions": self._positions.copy(),
+                "_arrays": copied(self._arrays, slice(None)),
+            }
+            return {name: getattr(self, name) for name in kept} | own
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _lock=threading.Lock())
+        self._bind()
+
+    def __repr__(self) -> str:
+        return f"Agent({self.learner}, {len(self._labels):,} arms, {self._arrays['minds']['steps'][0]:,} rewards)"
+
+    def _position(self, name: str, arm: Any) -> int:
+        if (position := self._positions.get(as_label(name, arm))) is None:
+            raise ValueError(f"{name}: there is no {arm!r} among {self._labels!r:.200}; add_arm adds one")
+        return position
+
+    def _contexts(self, name: str, given: Any, leading: tuple[int, ...]) -> Floats:
+        """Checks contexts, last of all the arguments, since the first ones seen fix the number of features."""
+        if (given is None) == self._linear:
+            verb = "needs a" if self._linear else "reads no"
+            raise ValueError(f"{name}: {type(self.learner).__name__} {verb} context")
+        if given is None:
+            return np.zeros(0)
+        array = bounded(name, given)
+        shape = (*leading, self._features or (array.shape[-1] if array.ndim > len(leading) else "features"))
+        if array.shape != shape:
+            raise ValueError(f"{name} must be shaped {shape}, not {array.shape}")
+        if self._features is None:
+            self._allocate(array.shape[-1])
+        return array.reshape(-1)
+
+    def _load(self, context: Any) -> None:
+        buffer = self._context
+        if (
+            type(context) is np.ndarray
+            and context.dtype is FLOAT64
+            and context.shape == buffer.shape
+            and self._features
+        ):
+            buffer[:] = context
+            if sum(map(abs, buffer.tolist())) <= LARGEST:
+                return
+        checked = self._contexts("context", context, ())
+        self._context[:] = checked
+
+    def _prepare(self, context: Any, offered: Iterable[Any] | None) -> None:
+        positions = None if offered is None else self._offer(offered)
+        if context is not None or self._linear:
+            self._load(context)
+        self._count[0] = len(positions or ())
+        if positions:
+            self._offered[1 : len(positions) + 1] = positions
+
+    def _offer(self, offered: Iterable[Any]) -> list[int]:
+        items = [] if isinstance(offered, str) or not isinstance(offered, Iterable) else list(offered)
+        if not items or any(isinstance(item, bool | np.bool_) for item in items):
+            raise ValueError(f"offered must list the labels of one or more arms, not {offered!r}")
+        positions = sorted({self._position("offered", arm) for arm in items})
+        if len(positions) < len(items):
+            raise ValueError(f"offered names an arm twice: {items!r:.200}")
+        return positions
+
+    def choose(self, context: ArrayLike | None = None, offered: Iterable[Any] | None = None) -> Any:
+        """An arm's label, from among those `offered` if they are given."""
+        with self._lock:
+            if context is None and offered is None and not self._linear:
+                self._count[0] = 0
+            else:
+                self._prepare(context, offered)
+            return self._labels[self._choose()]
+
+    def decide(
+        self, context: ArrayLike | None = None, offered: Iterable[Any] | None = None, *, samples: int = 0
+    ) -> Decision:
+        """`choose`, with what is needed to evaluate the choice later.
+
+        Thompson sampling's probability has no formula; it is estimated from `samples` more draws, if any.
+        """
+        samples = samples and checks.integer("samples", samples, 0, MAX_BATCH)
+        with self._lock:
+            self._prepare(context, offered)
+            arm = self._choose()
+            chance: float | None = self._number[0]
+            if self.learner._kind in SAMPLED:
+                chance = self._share_of(arm, samples) if samples else None
+            return Decision(self._labels[arm], chance, tuple(self._context.tolist()) if self._linear else None)
+
+    def _share_of(self, arm: int, samples: int) -> float:
+        """The choice itself counts as a draw, so the share is never 0. The agent's own stream is put back."""
+        minds = self._arrays["minds"]
+        before = minds.copy()
+        try:
+            minds["random"]["counter"] += np.uint64(2**63)
+            return float(np.count_nonzero(self._choose_batch(self._context, 0, samples).arms == arm) + 1) / (
+                samples + 1
+            )
+        finally:
+            minds[:] = before
+
+    def _choose_batch(self, contexts: Floats, stride: int, count: int) -> Batch:
+        batch = Batch(self._offered, contexts, stride, np.zeros(count, np.int64), np.zeros(count), count)
+        self._kernels.choose_arms(*self._state, batch)
+        return batch
+
+    def choose_many(
+        self, count: int | None = None, contexts: ArrayLike | None = None, offered: Iterable[Any] | None = None
+    ) -> list[Any]:
+        """`count` choices, or one for each row of `contexts`, with nothing learned in between."""
+        if count is None:
+            if contexts is None:
+                raise ValueError("give a count or, for a linear learner, contexts")
+            count = len(np.atleast_1d(checks.numeric("contexts", contexts)))
+        count = checks.integer("count", count, 0, MAX_BATCH)
+        with self._lock:
+            positions = [] if offered is None else self._offer(offered)
+            rows = self._contexts("contexts", contexts, (count,))
+            self._offered[: len(positions) + 1] = len(positions), *positions
+            return list(
+                map(self._labels.__getitem__, self._choose_batch(rows, self._features or 0, count).arms.tolist())
+            )
+
+    def _refuse_reward(self, name: str, reward: Any) -> float:
+        """Returns the reward as a float, if nothing is wrong with it but its type."""
+        number = checks.number(name, int(reward) if isinstance(reward, bool | np.bool_) else reward, -LARGEST, LARGEST)
+        if not self._low <= number <= self._high:
+            raise refuse_for_beta(f"{name} is {reward}")
+        return number
+
+    def update(self, arm: Any, reward: float, context: ArrayLike | None = None) -> None:
+        """Learns from the reward of an arm or of a `Decision`, however long ago it was chosen."""
+        if type(arm) is Decision:
+            if context is not None:
+                raise ValueError("a Decision carries its own context; give no other")
+            arm, _, context = arm
+        if (type(reward) is not float and type(reward) is not int) or not self._low <= reward <= self._high:
+            reward = self._refuse_reward("reward", reward)
+        with self._lock:
+            position = self._positions.get(arm) if type(arm) is int or type(arm) is str else None
+            if position is None:
+                position = self._position("arm", arm)
+            if context is not None or self._linear:
+                self._load(context)
+            self._arm[0], self._number[0] = position, reward
+            self._credit()
+
+    def update_many(self, arms: Iterable[Any], rewards: ArrayLike, contexts: ArrayLike | None = None) -> None:
+        """`update` for each of some arms or decisions, in order. All are made, or none."""
+        if isinstance(arms, str) or not isinstance(arms, Iterable):
+            raise TypeError(f"arms must be a list of labels or decisions, not {arms!r}")
+        items = arms.tolist() if isinstance(arms, np.ndarray) else list(arms)
+        if items and all(type(item) is Decision for item in items):
+            if contexts is not None:
+                raise ValueError("decisions carry their own contexts; give no others")
+            items, contexts = [item.arm for item in items], [item.context for item in items] if self._linear else None
+        paid = bounded("rewards", rewards)
+        if paid.shape != (len(items),):
+            raise ValueError(f"rewards must be shaped ({len(items)},), one for each of arms, not {paid.shape}")
+        if (wrong := (paid < self._low) | (paid > self._high)).any():
+            raise refuse_for_beta(f"rewards{checks.place(wrong)} is {paid[wrong][0]}")
+        if not items:
+            return
+        with self._lock:
+            try:
+                positions: Ints = np.fromiter(map(self._positions.__getitem__, items), np.int64, len(items))
+            except (KeyError, TypeError):
+                positions = np.array([self._position(f"arms[{row}]", arm) for row, arm in enumerate(items)], np.int64)
+            rows = self._contexts("contexts", contexts, (len(items),))
+            self._kernels.credit_arms(
+                *self._state, Batch(self._offered, rows, self._features or 0, positions, paid, len(items))
+            )
+
+    def add_arm(self, arm: Any) -> None:
+        """Adds an arm that has not been tried. A `Gradient` learner gives it the mean preference."""
+        label = as_label("arm", arm)
+        with self._lock:
+            if label in self._positions:
+                raise ValueError(f"arm {label!r} is there already")
+            new = memory.allocate(self.learner, 1, 1, self._features or 1)
+            if self.learner._kind == GRADIENT:
+                new["values"][:] = self._arrays["values"].mean()
+            self._arrays |= {name: np.concatenate([self._arrays[name], new[name]], axis=1) for name in memory.BY_ARM}
+            self._arrays["minds"]["ranked"] = 0
+            self._positions[label] = len(self._labels)
+            self._labels.append(label)
+            self._bind()
+
+    @property
+    def arms(self) -> list[Any]:
+        """The labels, in the order given, which is that of the arrays below."""
+        return self._labels.copy()
+
+    @property
+    def pulls(self) -> Ints:
+        """The rewards that each arm has had."""
+        with self._lock:
+            return np.array(self._arrays["pulls"][0])
+
+    @property
+    def estimates(self) -> Floats:
+        """Of each arm's mean reward; NaN where the learner has none."""
+        with self._lock:
+            return np.array(memory.estimates(self.learner, self._arrays)[0])
+
+    @property
+    def weights(self) -> Floats | None:
+        """A linear learner's, by arm and feature."""
+        with self._lock:
+            found = memory.weights(self._arrays) if self._features else None
+        return None if found is None else np.array(found[0])

@@ -1,0 +1,179 @@
+"""Simulating a learner on a bandit problem, and the results."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..backends import Kernels
+from ..backends.crew import Crew
+from ..backends.progress import Bar
+from ..backends.structures import BETA_THOMPSON, LEDGER, LIN_UCB, MAX_BINS, Bandit, Flags, Floats, Pulls
+from ..learning.budgets import Budget, read_amount
+from ..learning.curve import Curve, merge_bins
+from ..learning.memory import Arrays, copied, widen
+from ..learning.run import Run
+from ..learning.train import OwnKind
+from ..learning.training import FIRST_CALL_CELLS
+from . import memory
+from .learners import Learner, refuse_for_beta, require_learner
+
+NOTHING = np.zeros(0)
+PLAIN = Bandit(0, 0.0, 0.0, 0, NOTHING, 0, NOTHING, NOTHING, 0, 0)
+
+
+class Problem(OwnKind):
+    def __init__(self, means: Floats, spread: float = 0.0, **fields: Any) -> None:
+        """Each run's means are `means` plus `spread` times standard normals."""
+        self._means, self._spread, self._bandit = means, spread, PLAIN._replace(**fields)
+
+    @property
+    def arms(self) -> int:
+        return len(self._means)
+
+    @property
+    def features(self) -> int:
+        return self._bandit.features
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.arms:,} arms{f', {self.features:,} features' if self.features else ''})"
+
+    def _begin(self, learner: Any, runs: int, seed: int, curve: bool, stacked: bool, backend: str) -> "BanditRun":
+        kind, bandit = require_learner(learner)._kind, self._bandit
+        if kind >= LIN_UCB and not self.features:
+            raise ValueError(f"{type(learner).__name__} needs contexts, and {self} has none")
+        if kind == BETA_THOMPSON and not bandit.bernoulli:
+            paid = bandit.rewards if bandit.rewards.size else self._means
+            if bandit.noise or bandit.drift or bandit.linear or self._spread or paid.min() < 0 or paid.max() > 1:
+                raise refuse_for_beta(f"{self} pays others")
+        arrays = memory.allocate(learner, runs, self.arms, self.features)
+        arrays |= {
+            "ledgers": np.zeros(runs, LEDGER),
+            "means": np.tile(self._means, (runs, 1)),
+            "bins": np.zeros((runs, 0)),
+        }
+        return BanditRun(BanditTraining(self, learner, seed, curve, arrays), stacked, backend)  # type: ignore[arg-type]
+
+
+@dataclass
+class BanditTraining:
+    problem: Problem
+    learner: Learner
+    seed: int
+    curve: bool
+    arrays: Arrays
+    started: bool = False
+    actors: int = 1
+
+    def __len__(self) -> int:
+        return len(self.tallies)
+
+    @property
+    def tallies(self) -> NDArray[Any]:
+        return self.arrays["ledgers"]
+
+    def copy(self, runs: slice = slice(None)) -> Self:
+        return dataclasses.replace(self, arrays=copied(self.arrays, runs))
+
+    def budget(self, steps: int | None, episodes: int | None) -> Budget:
+        return read_amount(steps, episodes)
+
+    def extend(self, budget: Budget) -> None:
+        limits = self.tallies["steps"] + budget.amount
+        bins = 3 * min(int(limits.max()), MAX_BINS) * self.curve
+        widen(self.arrays, "bins", bins, f"keeping {len(self):,} curves, which curve=False would not,")
+        self.tallies["step_limit"] = limits
+
+    def unfinished(self) -> Flags:
+        left: Flags = self.tallies["steps"] < self.tallies["step_limit"]
+        return left
+
+    def advance(self, kernels: Kernels, crew: Crew, bar: Bar) -> None:
+        problem, arrays, done = self.problem, self.arrays, self.tallies["steps"]
+        pulls = Pulls(
+            self.tallies, arrays["means"].reshape(-1), arrays["bins"].reshape(-1), arrays["bins"].shape[1] // 3
+        )
+        arguments = self.learner._strategy(), memory.arms_of(arrays, problem.features), pulls
+        quantum = FIRST_CALL_CELLS // (max(problem.arms, 8) * (1 + problem.features**2 // 8)) + 1
+        before = done.sum(dtype=float)
+        if (work := max(self.tallies["step_limit"].sum(dtype=float) - before, 1)) <= quantum:
+            crew.threads = 1
+        if not self.started:
+            arrays["means"][:] = problem._means
+            size = FIRST_CALL_CELLS // (problem.arms + 50)
+            crew.spread(
+                kernels.start_bandits, *arguments, problem._spread, np.uint64(self.seed), count=len(self), size=size
+            )
+            self.started = True
+        call = functools.partial(kernels.advance_bandits, problem._bandit, *arguments)
+        crew.drive(call, len(self), quantum, lambda: bar.show(lambda: (done.sum() - before) / work))
+
+
+class BanditRun(Run):
+    """The result of `train` on a bandit problem."""
+
+    _training: Any
+
+    def _work(self, kernels: Kernels, crew: Crew, bar: Bar) -> None:
+        self._training.advance(kernels, crew, bar)
+
+    def _arrays(self, results: NDArray[Any] | None) -> Any:
+        return None if results is None else self._each(results)
+
+    @property
+    def episodes(self) -> Any:
+        return self.steps
+
+    @property
+    def _diverged(self) -> Flags:
+        return np.zeros(len(self._training), bool)
+
+    @property
+    def regret(self) -> Any:
+        """The expected reward given up, against pulling a best arm each time."""
+        return self._each(self._training.tallies["regret"].copy())
+
+    @property
+    def pulls(self) -> Any:
+        return self._each(self._training.arrays["pulls"].copy())
+
+    @property
+    def estimates(self) -> Any:
+        """Of each arm's mean reward; NaN where the learner has none."""
+        return self._each(memory.estimates(self._training.learner, self._training.arrays))
+
+    @property
+    def preferences(self) -> Any:
+        """A `Gradient` learner's."""
+        return self._arrays(memory.preferences(self._training.learner, self._training.arrays))
+
+    @property
+    def weights(self) -> Any:
+        """A linear learner's, by arm and feature."""
+        return self._arrays(memory.weights(self._training.arrays))
+
+    @property
+    def means(self) -> Any:
+        """The true mean of each arm at the last pull."""
+        return self._each(self._training.arrays["means"].copy())
+
+    @functools.cached_property
+    def curve(self) -> Curve | None:
+        if not self._training.curve:
+            return None
+        tallies, bins = self._training.tallies, self._training.arrays["bins"]
+        x, sums = merge_bins(bins.reshape(len(bins), -1, 3), tallies["shift"], int(tallies["steps"].max()))
+        steps = (
+            tallies["steps"][:, None] if self._training.unfinished().any() or np.ptp(tallies["steps"]) else x[-1:].sum()
+        )
+        pulls = np.diff(np.minimum(x, steps), prepend=0)
+        with np.errstate(invalid="ignore"):
+            reward, optimal = (self._each(sums[..., k] / pulls) for k in range(2))
+        counts, regret = self._each(np.broadcast_to(pulls, sums.shape[:2])), self._each(sums[..., 2].cumsum(axis=1))
+        return Curve(x, reward, counts, "step", reward=reward, optimal=optimal, regret=regret)
+
+    q, visits = estimates, pulls
+    table = policy = value = gain = record = start_value = optimality_gap = value_error = None  # type: ignore[assignment]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks
+from ..backends.crew import Crew
 from ..backends.structures import Floats, Ints, Positions, Transitions
 from ..tables.labels import Labels, as_column, by_label, encode
 from ..tables.pairs import Pairs, offsets
@@ -48,14 +49,8 @@ def gather(columns: dict[str, Any], n_states: int | None, n_actions: int | None)
                     f"next_state {label!r} could be terminal, or be state {spelled[str(label)]!r}: give both one type"
                 )
 
-    def arranged(column: NDArray[Any], dtype: type) -> NDArray[Any]:
-        if order is None or not column.ndim:
-            return np.broadcast_to(column, rows).astype(dtype)
-        return column.take(order).astype(dtype, copy=False)
-
-    successor = arranged(next_state, np.int32)
-    ends = arranged(numeric["terminated"], bool)
-    probability, reward = arranged(numeric["probability"], float), arranged(numeric["reward"], float)
+    successor, ends = _arranged(next_state, order, rows, np.int32), _arranged(numeric["terminated"], order, rows, bool)
+    probability, reward = (_arranged(numeric[name], order, rows, float) for name in ("probability", "reward"))
     order = None  # frees it
     _check_and_normalise(pairs, first, probability, reward)
     if not probability.all():
@@ -67,6 +62,20 @@ def gather(columns: dict[str, Any], n_states: int | None, n_actions: int | None)
     final_states = successor[ends]
     successor[ends] = len(states)
     return Dynamics(pairs, Transitions(first, successor, probability, reward, len(states)), final_states)
+
+
+def _arranged(column: NDArray[Any], order: Ints | None, rows: int, dtype: type) -> NDArray[Any]:
+    """A copy in the given order. Reordering waits on memory, so threads share it."""
+    if order is None or not column.ndim:
+        return np.broadcast_to(column, rows).astype(dtype)
+    copy: NDArray[Any] = np.empty(rows, dtype)
+
+    def fill(first: int, last: int) -> None:
+        copy[first:last] = column[order[first:last]]
+
+    with Crew(None) as crew:
+        crew.spread(fill, count=rows, size=2**18)
+    return copy
 
 
 def _positions(

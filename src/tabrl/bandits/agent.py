@@ -27,6 +27,7 @@ from .problems import bounded
 
 SAMPLED = BETA_THOMPSON, GAUSSIAN_THOMPSON, LINEAR_THOMPSON
 MAX_BATCH = 10**8
+NUMBERS = float, int
 FLOAT64 = np.dtype(float)
 
 
@@ -232,7 +233,7 @@ class Agent:
             if context is not None:
                 raise ValueError("a Decision carries its own context; give no other")
             arm, _, context = arm
-        if (type(reward) is not float and type(reward) is not int) or not self._low <= reward <= self._high:
+        if not isinstance(reward, NUMBERS) or not self._low <= reward <= self._high:
             reward = self._refuse_reward("reward", reward)
         with self._lock:
             position = self._positions.get(arm) if type(arm) is int or type(arm) is str else None

@@ -151,10 +151,13 @@ TABRL_INLINE Int pick_best(const Strategy& strategy, const Arms& arms, Mind& min
     leader = score_models(strategy, arms, mind.random, offer, count, context);
   }
   mind.ranked = strategy.kind <= UCB && !offer.length;
-  if (leader.rest == leader.value && !(strategy.kind == COMMIT && leader.value < UNTRIED)) {
+  if (leader.rest == leader.value) {
     leader = find_leader(arms.scratch, count);
     mind.chance = 1.0 / double(leader.ties);
     leader.best = std::int32_t(break_tie(arms.scratch, count, leader, draw(mind.random)));
+    if (strategy.kind == COMMIT && leader.value < UNTRIED) {  // a nudge makes the commitment stand
+      arms.values[arm_at(offer, leader.best)] += std::fabs(leader.value) * 0x1p-50 + 1e-300;
+    }
   }
   return leader.best;
 }

@@ -3,6 +3,7 @@
 import math
 import numbers
 import secrets
+import sys
 from collections.abc import Collection
 from typing import Any, TypeVar
 
@@ -32,7 +33,7 @@ def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if not math.isfinite(value):
+    if not (abs(value) <= sys.float_info.max if isinstance(value, int) else math.isfinite(value)):
         raise ValueError(f"{name} must be finite, not {value}")
     if not low <= float(value) <= high:
         allowed = f"between {low:g} and {high:g}" if high < math.inf else f"at least {low:g}"

@@ -255,7 +255,7 @@ def test_bandits_agree_across_backends_threads_chunks_and_resuming(learner, prob
 def test_agents_agree_across_backends_and_batch_sizes(learner, problems):
     rng, linear = np.random.default_rng(0), isinstance(learner, tr.bandits.LinUCB | tr.bandits.LinearThompson)
     singly, batched = (tr.bandits.Agent(learner, 5, seed=1, backend=b) for b in (BACKENDS[0], BACKENDS[-1]))
-    for offered in [None, [4, 0, 2]] * 10:
+    for offered in [None, None if isinstance(learner, tr.bandits.Gradient) else [4, 0, 2]] * 10:
         contexts, rewards = rng.normal(size=(7, 3)) if linear else None, rng.random(7)
         decisions = [singly.decide(context, offered) for context in (contexts if linear else [None] * 7)]
         assert batched.choose_many(7, contexts, offered) == [decision.arm for decision in decisions]

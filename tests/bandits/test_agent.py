@@ -2,6 +2,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from scipy import integrate, stats
@@ -97,7 +98,8 @@ LEARNERS = [
 @pytest.mark.parametrize("offered", [None, "dab"])
 @pytest.mark.parametrize("learner", LEARNERS, ids=repr)
 def test_a_decisions_probability_is_how_often_it_is_made(backend, learner, offered):
-    agent, offered = Agent(learner, list("abcd"), seed=0, backend=backend), offered and list(offered)
+    agent = Agent(learner, list("abcd"), seed=0, backend=backend)
+    offered = list(offered) if offered and not isinstance(learner, bandits.Gradient) else None
     agent.update_many(list("abcd"), [1, 1, 1, 0])
     often = dict(zip(agent.arms, shares(agent, offered=offered), strict=True))
     assert offered is None or often["c"] == 0
@@ -162,6 +164,11 @@ def test_threads_lose_no_update(backend):
         (bandits.UCB(), lambda agent: agent.choose([1.0]), "reads no context"),
         (bandits.UCB(), lambda agent: agent.choose(offered=[]), "one or more arms"),
         (bandits.UCB(), lambda agent: agent.choose(offered=["a", "z"]), "there is no 'z'"),
+        (bandits.UCB(), lambda agent: agent.choose(offered={"a": True, "b": False}), "not a dict"),
+        (bandits.UCB(), lambda agent: agent.update("a", 10**400), "reward must be finite"),
+        (bandits.UCB(), lambda agent: agent.update(["a", 0.5, None], 1), r"Decision\(\*row\)"),
+        (bandits.UCB(), lambda agent: agent.update_many(["a", "b"], pd.Series({"b": 1, "a": 0})), "another order"),
+        (bandits.Gradient(), lambda agent: agent.choose(offered=["a"]), "among all the arms"),
         (bandits.UCB(), lambda agent: agent.add_arm("a"), "there already"),
         (bandits.UCB(), lambda agent: agent.update_many(["a", "z"], [1, 1]), r"arms\[1\]: there is no 'z'"),
         (bandits.UCB(), lambda agent: agent.update_many(["a", "b"], [1, np.inf]), r"rewards\[1\] is inf"),
@@ -178,3 +185,17 @@ def test_a_refused_call_changes_nothing(learner, call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(agent)
     assert pickle.dumps(agent) == before
+
+
+def test_an_offer_may_read_the_agent_and_a_set_of_arms_is_sorted():
+    agent = Agent(bandits.UCB(), set("dcab"))
+    agent.update_many(list("abd"), [9, 9, 9])
+    assert agent.arms == list("abcd")
+    assert agent.choose(offered=(arm for k, arm in enumerate(agent.arms) if not agent.pulls[k])) == "c"
+
+
+def test_named_features_must_keep_their_order():
+    agent = Agent(bandits.LinUCB(), 1)
+    agent.update(0, 1, pd.Series({"age": 1.0, "income": 0.0}))
+    with pytest.raises(ValueError, match="earlier ones had"):
+        agent.update(0, 1, pd.Series({"income": 0.0, "age": 1.0}))

@@ -139,3 +139,12 @@ def test_memory_does_not_grow_with_the_pulls():
 def test_bad_input_is_refused(attempt, message):
     with pytest.raises((ValueError, TypeError), match=message):
         attempt()
+
+
+@pytest.mark.parametrize("paid", [0, -3])
+def test_a_tie_at_the_commitment_is_broken_at_random_and_once(backend, paid):
+    runs = tr.train(
+        Gaussian([paid] * 4, noise=0), bandits.ExploreThenCommit(2), steps=50, runs=2000, seed=0, backend=backend
+    )
+    assert (runs.pulls.max(axis=1) == 44).all()
+    assert np.bincount(runs.pulls.argmax(axis=1)) / 2000 == approx([0.25] * 4, abs=0.035)

@@ -130,4 +130,16 @@ def test_the_testbed(run):
     assert report["curve"]["optimal"][-1] == approx(0.855, abs=0.04)
     assert report["curve"]["regret"][-1] == approx(np.mean(report["regret"]))
     assert "takes no gamma" in run("train testbed --gamma 0.9", 1)
+    assert "bernoulli needs -o p=..." in run("train bernoulli", 1)
     assert "is a bandit" in run("solve testbed", 1)
+
+
+def test_after_ctrl_c_the_runs_that_have_started_are_reported(capsys, monkeypatch):
+    def interrupt(_, share_done):
+        if share_done() < 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("tabrl.backends.progress.Bar.show", interrupt)
+    with pytest.raises(SystemExit, match="130"):
+        main(["train", "testbed", "--steps", "1e9", "--runs", "5", "--threads", "1"])
+    assert "in each of 1 runs, stopped by Ctrl-C" in capsys.readouterr().out

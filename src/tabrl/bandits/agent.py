@@ -1,13 +1,14 @@
 """A bandit learner for live decisions."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import backends, checks
+from ..backends.crew import blocks
 from ..backends.structures import (
     BETA_THOMPSON,
     GAUSSIAN_THOMPSON,
@@ -20,13 +21,13 @@ from ..backends.structures import (
     Ints,
 )
 from ..learning.memory import copied
-from ..tables.labels import Label, as_label
+from ..tables.labels import Label, Labels, as_label
 from . import memory
 from .learners import LARGEST, Learner, refuse_for_beta, require_learner
 from .problems import bounded
 
 SAMPLED = BETA_THOMPSON, GAUSSIAN_THOMPSON, LINEAR_THOMPSON
-MAX_BATCH = 10**8
+MAX_BATCH = 10**7
 NUMBERS = float, int
 FLOAT64 = np.dtype(float)
 
@@ -37,6 +38,17 @@ class Decision(NamedTuple):
     arm: Label
     probability: float | None
     context: tuple[float, ...] | None
+
+
+def _labels(name: str, given: Any) -> list[Label]:
+    """A set is sorted, since its own order changes from one process to the next."""
+    if isinstance(given, str | Mapping) or hasattr(given, "columns") or not isinstance(given, Iterable):
+        raise TypeError(f"{name} must be a list of labels, not a {type(given).__name__}")
+    items = list(given)
+    if name == "offered" and any(isinstance(item, bool | np.bool_) for item in items):
+        raise ValueError("offered must list the labels of arms, not a mask")
+    labels = [as_label(name, item) for item in items]
+    return Labels.of(labels).values.tolist() if isinstance(given, Set) else labels
 
 
 class Agent:
@@ -55,15 +67,13 @@ class Agent:
         features: int | None = None,
         backend: str | None = None,
     ) -> None:
-        self.learner, self.seed, self.backend = (
-            require_learner(learner),
-            checks.seed_or_drawn(seed),
-            backends.choose(backend).name,
+        self._learner, self.seed = require_learner(learner), checks.seed_or_drawn(seed)
+        self.backend = backends.choose(backend).name
+        counted = not isinstance(arms, Iterable) or getattr(arms, "ndim", 1) == 0
+        self._labels = _labels(
+            "arms", range(checks.integer("arms", np.asarray(arms).item(), 1, memory.MAX_ARMS)) if counted else arms
         )
-        if isinstance(arms, str):
-            raise TypeError(f"arms must be a count or a list of labels, not {arms!r}")
-        listed = arms if isinstance(arms, Iterable) else range(checks.integer("arms", arms, 1, memory.MAX_ARMS))
-        self._labels = [as_label("arms", arm) for arm in listed]
+        self._names: list[Any] | None = None  # of the features, if a context came with them
         self._positions = {label: position for position, label in enumerate(self._labels)}
         if not self._labels or len(self._positions) < len(self._labels):
             raise ValueError(f"arms must be one or more labels, each given once, not {self._labels!r:.200}")
@@ -94,7 +104,7 @@ class Agent:
         self._credit = self._kernels.bind_credit_arms(*self._state, one)
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = "learner", "seed", "backend", "_linear", "_low", "_high", "_features"
+        kept = "_learner", "_names", "seed", "backend", "_linear", "_low", "_high", "_features"
         with self._lock:
             own = {
                 "_labels": self._labels.copy(),
@@ -111,6 +121,10 @@ class Agent:
         return f"Agent({self.learner}, {len(self._labels):,} arms, {self._arrays['minds']['steps'][0]:,} rewards)"
 
     def _position(self, name: str, arm: Any) -> int:
+        if isinstance(arm, list | tuple) and len(arm) == 3 and (arm[1] is None or isinstance(arm[1], float)):
+            raise ValueError(
+                f"{name}: if {arm!r:.200} is a decision, rebuild it with Decision(*row), and mix it with no plain arms"
+            )
         if (position := self._positions.get(as_label(name, arm))) is None:
             raise ValueError(f"{name}: there is no {arm!r} among {self._labels!r:.200}; add_arm adds one")
         return position
@@ -126,6 +140,11 @@ class Agent:
         shape = (*leading, self._features or (array.shape[-1] if array.ndim > len(leading) else "features"))
         if array.shape != shape:
             raise ValueError(f"{name} must be shaped {shape}, not {array.shape}")
+        if hasattr(given, "axes"):  # pandas
+            names = list(given.axes[-1])
+            if self._names not in (None, names):
+                raise ValueError(f"{name} has the features {names}, but earlier ones had {self._names}")
+            self._names = names
         if self._features is None:
             self._allocate(array.shape[-1])
         return array.reshape(-1)
@@ -144,30 +163,33 @@ class Agent:
         checked = self._contexts("context", context, ())
         self._context[:] = checked
 
-    def _prepare(self, context: Any, offered: Iterable[Any] | None) -> None:
-        positions = None if offered is None else self._offer(offered)
+    def _offer(self, offered: Iterable[Any] | None) -> list[int]:
+        """Called before taking the lock, since a generator of arms may itself read the agent."""
+        if offered is None:
+            return []
+        if self.learner._kind == GRADIENT:
+            raise ValueError("Gradient takes no offered=: its update is the gradient of a choice among all the arms")
+        labels = _labels("offered", offered)
+        positions = sorted({self._position("offered", label) for label in labels})
+        if not 0 < len(positions) == len(labels):
+            raise ValueError(f"offered must list one or more arms, each once, not {labels!r:.200}")
+        return positions
+
+    def _prepare(self, context: Any, positions: list[int]) -> None:
         if context is not None or self._linear:
             self._load(context)
-        self._count[0] = len(positions or ())
+        self._count[0] = len(positions)
         if positions:
             self._offered[1 : len(positions) + 1] = positions
 
-    def _offer(self, offered: Iterable[Any]) -> list[int]:
-        items = [] if isinstance(offered, str) or not isinstance(offered, Iterable) else list(offered)
-        if not items or any(isinstance(item, bool | np.bool_) for item in items):
-            raise ValueError(f"offered must list the labels of one or more arms, not {offered!r}")
-        positions = sorted({self._position("offered", arm) for arm in items})
-        if len(positions) < len(items):
-            raise ValueError(f"offered names an arm twice: {items!r:.200}")
-        return positions
-
     def choose(self, context: ArrayLike | None = None, offered: Iterable[Any] | None = None) -> Any:
         """An arm's label, from among those `offered` if they are given."""
+        positions = None if offered is None else self._offer(offered)
         with self._lock:
-            if context is None and offered is None and not self._linear:
+            if context is None and positions is None and not self._linear:
                 self._count[0] = 0
             else:
-                self._prepare(context, offered)
+                self._prepare(context, positions or [])
             return self._labels[self._choose()]
 
     def decide(
@@ -178,8 +200,9 @@ class Agent:
         Thompson sampling's probability has no formula; it is estimated from `samples` more draws, if any.
         """
         samples = samples and checks.integer("samples", samples, 0, MAX_BATCH)
+        positions = self._offer(offered)
         with self._lock:
-            self._prepare(context, offered)
+            self._prepare(context, positions)
             arm = self._choose()
             chance: float | None = self._number[0]
             if self.learner._kind in SAMPLED:
@@ -192,16 +215,19 @@ class Agent:
         before = minds.copy()
         try:
             minds["random"]["counter"] += np.uint64(2**63)
-            return float(np.count_nonzero(self._choose_batch(self._context, 0, samples).arms == arm) + 1) / (
-                samples + 1
-            )
+            return float(np.count_nonzero(self._choose_batch(self._context, 0, samples) == arm) + 1) / (samples + 1)
         finally:
             minds[:] = before
 
-    def _choose_batch(self, contexts: Floats, stride: int, count: int) -> Batch:
-        batch = Batch(self._offered, contexts, stride, np.zeros(count, np.int64), np.zeros(count), count)
-        self._kernels.choose_arms(*self._state, batch)
-        return batch
+    def _choose_batch(self, contexts: Floats, stride: int, count: int) -> Ints:
+        """In short calls, so that Ctrl-C is seen."""
+        arms, chances = np.zeros(count, np.int64), np.zeros(count)
+        for first, last in blocks(count, 2**20 // (len(self._labels) * (1 + (self._features or 0) ** 2 // 8))):
+            batch = Batch(
+                self._offered, contexts[first * stride :], stride, arms[first:], chances[first:], last - first
+            )
+            self._kernels.choose_arms(*self._state, batch)
+        return arms
 
     def choose_many(
         self, count: int | None = None, contexts: ArrayLike | None = None, offered: Iterable[Any] | None = None
@@ -212,17 +238,16 @@ class Agent:
                 raise ValueError("give a count or, for a linear learner, contexts")
             count = len(np.atleast_1d(checks.numeric("contexts", contexts)))
         count = checks.integer("count", count, 0, MAX_BATCH)
+        positions = self._offer(offered)
         with self._lock:
-            positions = [] if offered is None else self._offer(offered)
             rows = self._contexts("contexts", contexts, (count,))
             self._offered[: len(positions) + 1] = len(positions), *positions
-            return list(
-                map(self._labels.__getitem__, self._choose_batch(rows, self._features or 0, count).arms.tolist())
-            )
+            return list(map(self._labels.__getitem__, self._choose_batch(rows, self._features or 0, count).tolist()))
 
     def _refuse_reward(self, name: str, reward: Any) -> float:
         """Returns the reward as a float, if nothing is wrong with it but its type."""
-        number = checks.number(name, int(reward) if isinstance(reward, bool | np.bool_) else reward, -LARGEST, LARGEST)
+        other = not isinstance(reward, NUMBERS) and hasattr(reward, "__float__") and np.ndim(reward) == 0
+        number = checks.number(name, float(reward) if other else reward, -LARGEST, LARGEST)
         if not self._low <= number <= self._high:
             raise refuse_for_beta(f"{name} is {reward}")
         return number
@@ -253,6 +278,9 @@ class Agent:
             if contexts is not None:
                 raise ValueError("decisions carry their own contexts; give no others")
             items, contexts = [item.arm for item in items], [item.context for item in items] if self._linear else None
+        named = list(rewards.axes[0]) if hasattr(rewards, "axes") else items
+        if named != items and all(isinstance(label, str) and label in self._positions for label in named):
+            raise ValueError("rewards is indexed by arm, in another order than arms; give them in one order")
         paid = bounded("rewards", rewards)
         if paid.shape != (len(items),):
             raise ValueError(f"rewards must be shaped ({len(items)},), one for each of arms, not {paid.shape}")
@@ -284,6 +312,10 @@ class Agent:
             self._positions[label] = len(self._labels)
             self._labels.append(label)
             self._bind()
+
+    @property
+    def learner(self) -> Learner:
+        return self._learner
 
     @property
     def arms(self) -> list[Any]:

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import difflib
+import inspect
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -51,10 +52,19 @@ def named_values(option: str, settings: list[str] | None) -> dict[str, Any]:
     return values
 
 
+def made(name: str, make: Any, given: dict[str, Any], option: str) -> Any:
+    parameters = inspect.signature(make).parameters
+    if strays := given.keys() - parameters.keys():
+        raise ValueError(f"{name} takes no {min(strays)}; it takes {', '.join(parameters) or 'nothing'}")
+    if missing := [key for key, taken in parameters.items() if taken.default is taken.empty and key not in given]:
+        raise ValueError(f"{name} needs {' '.join(f'{option} {key}=...' for key in missing)}")
+    return make(**given)
+
+
 def load(name: str, settings: list[str] | None) -> Loaded:
     options = named_values("--option", settings)
     if (ours := name.lower().replace("-", "_")) in problems.__all__:
-        return Loaded(getattr(problems, ours)(**options))
+        return Loaded(made(name, getattr(problems, ours), options, "-o"))
     if ours in bandits.PROBLEMS:
         raise ValueError(f"{name} is a bandit, which has no states to plan over; use `tabrl train`")
     try:

@@ -1,9 +1,9 @@
 """`tabrl train`."""
 
-import dataclasses
 import time
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 
 from .. import checks
@@ -23,6 +23,7 @@ from .options import (
     Threads,
     count,
     load,
+    made,
     named_values,
     rate,
     read_policy,
@@ -71,7 +72,9 @@ def train(
 ) -> None:
     """Train a learner, and compare its policy's exact value with the optimum."""
     bandit = bandits.PROBLEMS.get(problem.lower())
-    subject = load(problem, option).mdp if bandit is None else bandit(**named_values("--option", option))
+    subject = (
+        load(problem, option).mdp if bandit is None else made(problem, bandit, named_values("--option", option), "-o")
+    )
     kinds = LEARNERS if bandit is None else bandits.LEARNERS
     name = checks.one_of("--learner", (learner or next(iter(kinds))).lower().replace("_", "-"), kinds)
     keywords = {
@@ -88,12 +91,11 @@ def train(
         if key in keywords:
             raise ValueError(f"{key} has its own option; give it there, not with --set")
         given[key] = value
-    taken = [field.name for field in dataclasses.fields(kinds[name])]
-    if strays := given.keys() - taken:
-        raise ValueError(f"{name} takes no {min(strays)}; it takes {', '.join(taken) or 'nothing'}")
+    if "explore" in given and "explore" not in kinds[name].__dataclass_fields__:
+        raise ValueError(f"{name} takes no --epsilon, --temperature or --proportional")
     if "policy" in given and "explore" in given:
         raise ValueError("with --policy the learner follows that policy, and does not explore")
-    chosen = kinds[name](**given)
+    chosen = made(name, kinds[name], given, "--set")
     budget = {"steps": count("--steps", steps), "episodes": count("--episodes", episodes)}
     if steps is None and episodes is None:
         budget["steps"] = bandits.STEPS if bandit else DEFAULT_STEPS
@@ -107,6 +109,8 @@ def train(
         )
     except Interrupted as interruption:
         run, stopped = interruption.run, True
+        if np.ndim(run.steps) and run.steps.any():
+            run = run[run.steps > 0]
     (report.as_json if as_json else report.as_text)(problem, run, time.perf_counter() - began, stopped)
     raise typer.Exit(130 if stopped else 0)
 

@@ -188,11 +188,11 @@ class Run:
     def __bool__(self) -> bool:
         return True
 
-    def __getitem__(self, index: int | slice) -> "Run":
-        """A copy of one run, or of a slice of them."""
+    def __getitem__(self, index: Any) -> "Run":
+        """A copy of one run, or of those that a slice or a mask selects."""
         runs = range(len(self))
-        if isinstance(index, slice):
-            if not runs[index]:
+        if isinstance(index, slice) or np.ndim(index) == 1:
+            if not np.array(runs)[index].size:
                 raise IndexError(f"{index} selects none of the {len(runs)} runs")
             return type(self)(self._training.copy(index), True, self.backend)
         if not -len(runs) <= operator.index(index) < len(runs):

@@ -14,7 +14,7 @@ def backward(process: Process, horizon: int, job: Job, policy: Policy | None) ->
     """The values at the first step and at the second, the best pairs for each step, and the error bound."""
     steps = horizon if policy is None else 0
     checks.afford(f"a policy for {steps:,} steps", 8 * steps * process.n_states)
-    choices, spare = np.tile(process.no_choice(), (steps, 1)), process.no_choice()
+    choices, spare = np.empty((steps, process.n_states), np.int64), process.no_choice()
     values, later, bound, size = process.zeros(), process.zeros(), 0.0, 0.0
     varying = policy is not None and policy._choice.ndim > 1
     now = process if policy is None or varying else process.follow(policy)
@@ -23,7 +23,8 @@ def backward(process: Process, horizon: int, job: Job, policy: Policy | None) ->
         if policy is not None and varying:
             now = process.follow(policy[step])
         values, later, size_later = later, values, size
-        size = now.back_up(later, values, choices[step] if steps else spare).size
+        size = now.back_up(later, values, spare).size
+        choices[step : step + 1] = spare
         if not size < 1e300:
             raise ConvergenceError("the values overflow float64; scale the rewards down")
         bound = process.gamma * bound + now.rounding(max(size, size_later))

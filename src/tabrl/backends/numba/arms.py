@@ -139,10 +139,12 @@ def pick_best(strategy: Strategy, arms: Arms, mind: Record, offer: Offer, contex
     else:
         keep(leader, score_models(strategy, arms, mind.random, offer, count, context))
     mind.ranked = strategy.kind <= UCB and not offer.length
-    if leader.rest == leader.value and not (strategy.kind == COMMIT and leader.value < UNTRIED):
+    if leader.rest == leader.value:
         keep(leader, find_leader(arms.scratch, count))
         mind.chance = 1.0 / float(leader.ties)
         leader.best = break_tie(arms.scratch, count, kept(leader), draw(mind.random))
+        if strategy.kind == COMMIT and leader.value < UNTRIED:
+            arms.values[arm_at(offer, Int(leader.best))] += abs(leader.value) * 2.0**-50 + 1e-300
     return int(Int(leader.best))
 
 

@@ -74,3 +74,11 @@ def lower(rate: Any, name: str = "", high: float = math.inf) -> structures.Sched
         return structures.Schedule(clock, LINEAR, start, level("end"), float(checks.integer("over", rate.over, 1)))
     floor = max(level("floor", start), min(start, LEAST_RATE))
     return structures.Schedule(clock, EXPONENTIAL, start, floor, checks.positive("rate", rate.rate, 1))
+
+
+def lower_step_size(alpha: Any, high: float = 1) -> structures.Schedule:
+    """A schedule may decay to 0, but a constant step of 0 would learn nothing."""
+    schedule = lower(alpha, "alpha", high)
+    if schedule.clock == NEVER:
+        checks.positive("alpha", alpha)
+    return schedule

@@ -244,7 +244,7 @@ def bandit_results(run):
 def test_bandits_agree_across_backends_threads_chunks_and_resuming(learner, problems):
     for seed, problem in enumerate(problems):
         whole = tr.train(problem, learner, steps=5000, runs=3, seed=seed, threads=1, backend=BACKENDS[0])
-        with mock.patch("tabrl.bandits.training.FIRST_CALL_CELLS", 500), mock.patch.object(crew, "CALL_SECONDS", 1e-4):
+        with mock.patch("tabrl.bandits.memory.FIRST_CALL_CELLS", 500), mock.patch.object(crew, "CALL_SECONDS", 1e-4):
             pieces = tr.train(problem, learner, steps=700, runs=4, seed=seed, threads=2, backend=BACKENDS[-1])
             pieces = pieces[:3].resume(episodes=4300, backend=BACKENDS[-1])
         assert_same_bits(bandit_results(whole), bandit_results(pieces))

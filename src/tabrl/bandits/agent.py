@@ -222,7 +222,7 @@ class Agent:
     def _choose_batch(self, contexts: Floats, stride: int, count: int) -> Ints:
         """In short calls, so that Ctrl-C is seen."""
         arms, chances = np.zeros(count, np.int64), np.zeros(count)
-        for first, last in blocks(count, 2**20 // (len(self._labels) * (1 + (self._features or 0) ** 2 // 8))):
+        for first, last in blocks(count, memory.pulls_per_call(len(self._labels), self._features or 0)):
             batch = Batch(
                 self._offered, contexts[first * stride :], stride, arms[first:], chances[first:], last - first
             )
@@ -244,12 +244,12 @@ class Agent:
             self._offered[: len(positions) + 1] = len(positions), *positions
             return list(map(self._labels.__getitem__, self._choose_batch(rows, self._features or 0, count).tolist()))
 
-    def _refuse_reward(self, name: str, reward: Any) -> float:
+    def _checked_reward(self, reward: Any) -> float:
         """Returns the reward as a float, if nothing is wrong with it but its type."""
         other = not isinstance(reward, NUMBERS) and hasattr(reward, "__float__") and np.ndim(reward) == 0
-        number = checks.number(name, float(reward) if other else reward, -LARGEST, LARGEST)
+        number = checks.number("reward", float(reward) if other else reward, -LARGEST, LARGEST)
         if not self._low <= number <= self._high:
-            raise refuse_for_beta(f"{name} is {reward}")
+            raise refuse_for_beta(f"reward is {reward}")
         return number
 
     def update(self, arm: Any, reward: float, context: ArrayLike | None = None) -> None:
@@ -259,7 +259,7 @@ class Agent:
                 raise ValueError("a Decision carries its own context; give no other")
             arm, _, context = arm
         if not isinstance(reward, NUMBERS) or not self._low <= reward <= self._high:
-            reward = self._refuse_reward("reward", reward)
+            reward = self._checked_reward(reward)
         with self._lock:
             position = self._positions.get(arm) if type(arm) is int or type(arm) is str else None
             if position is None:

@@ -9,7 +9,7 @@ from .. import checks
 from ..backends import structures
 from ..backends.structures import EPISODE, N_ROOTS, NEVER, PROPORTIONAL, STEP, Schedule, Strategy
 from ..learning.explorers import Boltzmann, EpsilonGreedy, Proportional, lower_explorer
-from ..schedules import Rate, Visits, lower
+from ..schedules import Rate, Visits, lower_step_size
 from .ziggurat import layers
 
 LARGEST = 1e50  # for any reward, feature or scale, so that no sum or product can overflow
@@ -21,13 +21,6 @@ BY_WEIGHT = structures.Explorer(PROPORTIONAL, UNUSED)
 def _by_pull(schedule: Schedule) -> Schedule:
     """Each pull is both a step and an episode."""
     return schedule._replace(clock=STEP) if schedule.clock == EPISODE else schedule
-
-
-def _step_size(alpha: Rate, high: float) -> Schedule:
-    schedule = _by_pull(lower(alpha, "alpha", high))
-    if schedule.clock == NEVER:
-        checks.positive("alpha", alpha)
-    return schedule
 
 
 @dataclass(frozen=True)
@@ -65,7 +58,7 @@ class ActionValue(Learner):
             raise ValueError("explore must be EpsilonGreedy or Boltzmann: an arm's estimate need not stay positive")
         checks.number("initial", self.initial, -LARGEST, LARGEST)
         kind, rate = lower_explorer(self.explore)
-        alpha = _step_size(Visits() if self.alpha is None else self.alpha, 1)
+        alpha = _by_pull(lower_step_size(Visits() if self.alpha is None else self.alpha))
         return super()._strategy()._replace(alpha=alpha, explorer=structures.Explorer(kind, _by_pull(rate)))
 
 
@@ -80,7 +73,7 @@ class Gradient(Learner):
 
     def _strategy(self) -> Strategy:
         baseline = float(checks.flag("baseline", self.baseline))
-        return super()._strategy()._replace(scale=baseline, alpha=_step_size(self.alpha, LARGEST))
+        return super()._strategy()._replace(scale=baseline, alpha=_by_pull(lower_step_size(self.alpha, LARGEST)))
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from ..backends.structures import (
     Floats,
 )
 from ..learning.memory import Arrays
+from ..learning.training import FIRST_CALL_CELLS
 from .learners import Learner
 
 MAX_ARMS = 10**7
@@ -47,6 +48,11 @@ def arms_of(arrays: Arrays, features: int) -> Arms:
     room = 2 * arms + 5 * features + 24
     flat = [arrays[name].reshape(-1) for name in BY_ARM]
     return Arms(arms, modelled, arrays["minds"], *flat, np.zeros(runs * room), room)  # type: ignore[arg-type, call-arg]
+
+
+def pulls_per_call(arms: int, features: int) -> int:
+    """As many as take a few milliseconds."""
+    return FIRST_CALL_CELLS // (max(arms, 8) * (1 + features**2 // 8)) + 1
 
 
 def estimates(learner: Learner, arrays: Arrays) -> Floats:

@@ -97,7 +97,7 @@ class BanditTraining:
             self.tallies, arrays["means"].reshape(-1), arrays["bins"].reshape(-1), arrays["bins"].shape[1] // 3
         )
         arguments = self.learner._strategy(), memory.arms_of(arrays, problem.features), pulls
-        quantum = FIRST_CALL_CELLS // (max(problem.arms, 8) * (1 + problem.features**2 // 8)) + 1
+        quantum = memory.pulls_per_call(problem.arms, problem.features)
         before = done.sum(dtype=float)
         if (work := max(self.tallies["step_limit"].sum(dtype=float) - before, 1)) <= quantum:
             crew.threads = 1

@@ -15,6 +15,7 @@ from ..problems.toy_text import make
 from . import bandits
 
 DEFAULT_GAMMA = 0.99
+SCHEDULES = "linear:START,END,OVER[,episode], exponential:START,RATE[,FLOOR[,episode]] or visits:SCALE[,POWER]"
 WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "none": None}
 
 Problem = Annotated[str, typer.Argument(help="A Gymnasium id such as Taxi-v4, or a problem that `tabrl info` lists.")]
@@ -79,7 +80,8 @@ def read_policy(mdp: MDP, text: str) -> Any:
     if text.lower() == "uniform":
         return mdp.legal / np.maximum(mdp.legal.sum(axis=1, keepdims=True), 1)
     words = [word.strip() for word in text.strip("[] ").split(",")]
-    actions = [word if word in mdp.actions.tolist() else literal(word) for word in words]
+    labels = set(mdp.actions.tolist())
+    actions = [word if word in labels else literal(word) for word in words]
     if len(actions) not in (1, mdp.n_states):
         raise ValueError(f"--policy lists {len(actions)} actions; give one, or one for each of {mdp.n_states} states")
     return dict(zip(mdp.states.tolist(), actions * (mdp.n_states // len(actions)), strict=True))
@@ -93,10 +95,7 @@ def rate(option: str, text: str) -> schedules.Rate:
             return float(text)
         schedule: schedules.Rate = getattr(schedules, name.title())(*map(literal, filter(None, arguments.split(","))))
     except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"{option} {text!r}: {error}. Give a number, linear:START,END,OVER[,episode], "
-            "exponential:START,RATE[,FLOOR[,episode]] or visits:SCALE[,POWER]"
-        ) from None
+        raise ValueError(f"{option} {text!r}: {error}. Give a number, {SCHEDULES}") from None
     return schedule
 
 

@@ -24,11 +24,11 @@ def print_fields(fields: dict[str, Any]) -> None:
         print(f"{name:<{width}}  {value}")
 
 
-def print_table(rows: Iterable[Sequence[str]], gap: int = 2) -> None:
+def print_table(rows: Iterable[Sequence[str]]) -> None:
     listed = list(rows)
     widths = [max(map(len, column)) for column in zip(*listed, strict=True)]
     for row in listed:
-        print((" " * gap).join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        print("  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
 def _plain(value: Any) -> Any:

@@ -14,6 +14,7 @@ from ..learning.train import train as run_training
 from . import bandits, report
 from .options import (
     DEFAULT_GAMMA,
+    SCHEDULES,
     Average,
     Backend,
     Gamma,
@@ -40,7 +41,7 @@ LEARNERS: dict[str, Any] = {
     "td": learners.TD,
     "afterstates": learners.Afterstates,
 }
-RATE = "A number, or linear:START,END,OVER[,episode], exponential:START,RATE[,FLOOR[,episode]] or visits:SCALE[,POWER]."
+RATE = f"A number, or {SCHEDULES}."
 
 
 def train(

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import checks
 from ..backends import structures
-from ..backends.structures import BEST, DOUBLE, EXPECTED, FOLLOW, NEVER, PROPORTIONAL, SAMPLED, Rule
-from ..schedules import Rate, Visits, lower
+from ..backends.structures import BEST, DOUBLE, EXPECTED, FOLLOW, PROPORTIONAL, SAMPLED, Rule
+from ..schedules import Rate, Visits, lower, lower_step_size
 from .explorers import EpsilonGreedy, Explorer, lower_explorer
 from .method import Method
 
@@ -82,9 +82,7 @@ class Learner:
 
     def _rule(self, target: int, explorer: structures.Explorer) -> Rule:
         gamma = self._gamma()
-        alpha = lower(Visits() if self.alpha is None else self.alpha, "alpha", 1)
-        if alpha.clock == NEVER:
-            checks.positive("alpha", alpha.start)
+        alpha = lower_step_size(Visits() if self.alpha is None else self.alpha)
         return Rule(target, gamma, alpha, explorer)
 
 

@@ -113,7 +113,7 @@ def extras_of(arrays: Arrays, method: Method, layout: Layout) -> Extras | None:
         return None
     flat = {name: array.reshape(-1) for name, array in arrays.items()}
     cell = np.zeros(0, np.int32) if layout.cell is None else layout.cell
-    chances = np.zeros(0) if layout.followed is None else np.array(layout.followed.weights())
+    chances = np.zeros(0) if layout.chances is None else layout.chances
     cells = Cells(layout.store, cell, chances, flat["updates"], flat["stamps"], flat["twins"], flat["twin_updates"])
     traces, episode, replay, record = (List(flat[name], arrays[name].shape[-1]) for name in LISTS)
     switches = int(method.accumulate), int(method.first_visit), int(method.exploring_starts)

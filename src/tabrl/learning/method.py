@@ -6,6 +6,7 @@ import numpy as np
 
 from ..backends.structures import PROPORTIONAL, RANKED, SCANNED, TIED, Floats, Positions, Rule
 from ..problems.mdp import MDP
+from ..tables.pairs import piece_of
 from ..tables.policy import Policy, as_policy
 
 
@@ -38,6 +39,7 @@ class Layout(NamedTuple):
     n_cells: int
     cell: Positions | None = None  # of each pair, where pairs share cells
     followed: Policy | None = None
+    chances: Floats | None = None  # with which `followed` takes each pair
 
     def by_pair(self, by_cell: Any) -> Any:
         return by_cell if self.cell is None else by_cell[..., self.cell]
@@ -45,14 +47,15 @@ class Layout(NamedTuple):
 
 def layout_of(method: Method, mdp: MDP) -> Layout:
     pairs = mdp._pairs
-    if method.eta and len(mdp._dynamics.final_states):
+    if method.eta and mdp._terminates:
         raise ValueError("average=True needs a problem that never terminates: once it has, any policy gains 0")
-    if method.monte_carlo and mdp.time_limit is None and not len(mdp._dynamics.final_states):
+    if method.monte_carlo and mdp.time_limit is None and not mdp._terminates:
         raise ValueError(
             "Monte Carlo learns when an episode ends, and here one cannot end: give the problem a time_limit"
         )
     if method.policy is not None:
-        return Layout(TIED, mdp.n_states, pairs.state, as_policy(pairs, method.policy))
+        followed = as_policy(pairs, method.policy)
+        return Layout(TIED, mdp.n_states, pairs.state, followed, np.array(followed.weights()))
     if not method.afterstates:
         return Layout(SCANNED if method.lam else RANKED, len(pairs))
     if mdp._ties is None:
@@ -70,5 +73,5 @@ def check_strengths(method: Method, mdp: MDP, values: Floats | float) -> None:
         raise ValueError(f"{need}, but they start at {np.min(values)}: give initial= above 0")
     first, _, _, reward, _ = mdp._transitions
     if reward.min() < 0:
-        pair = np.searchsorted(first, reward.argmin(), side="right") - 1
+        pair = piece_of(first, reward.argmin())
         raise ValueError(f"{need}, but {mdp._pairs.name(pair)} can pay {reward.min()}")

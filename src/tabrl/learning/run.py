@@ -104,8 +104,10 @@ class Run:
     @functools.cached_property
     def q(self) -> Any:
         """Action values shaped (states, actions), with -inf for illegal actions. None for prediction."""
+        if self._predicts:
+            return None
         by_pair = self._training.layout.by_pair(self._training.arrays["values"])
-        return None if self._predicts else self._each(self.problem._pairs.to_grid(by_pair, -np.inf))
+        return self._each(self.problem._pairs.to_grid(by_pair, -np.inf))
 
     @functools.cached_property
     def visits(self) -> Any:
@@ -230,8 +232,9 @@ class Run:
         if not checks.flag("in_place", in_place):
             training = training.copy()
         with _claimed(training):
-            run = self if in_place else type(self)(training, self._stacked, name)
-            run.__dict__ = vars(Run(training, self._stacked, name))  # forgets any cached results
+            run = type(self)(training, self._stacked, name)
+            if in_place:
+                self.__dict__, run = vars(run), self  # forgets the cached results
             if budget:
                 training.extend(budget)
             return run._advance(crew, bar)

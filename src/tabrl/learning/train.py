@@ -89,7 +89,7 @@ def train(
     mdp = require_mdp("problem", problem)
     if not isinstance(learner, Learner):
         raise TypeError(f"learner must be one for an MDP, such as QLearning(gamma=0.99), not {learner!r}")
-    method = learner._method_for(len(mdp._dynamics.final_states) > 0)
+    method = learner._method_for(mdp._terminates)
     layout = layout_of(method, mdp)
     budget = read_budget(mdp, method, layout, steps, episodes)
     if actors is None:

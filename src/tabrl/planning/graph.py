@@ -98,7 +98,7 @@ class Graph:
     def components(self, allowed: Flags) -> Components:
         from scipy.sparse import csr_array
 
-        inside, state, label = allowed.copy(), self.process.state, np.arange(self.end + 1)
+        inside, state = allowed.copy(), self.process.state
         while True:
             self._prune(inside, avoid_end=True)
             if not (inside & self._moves).any():
@@ -142,10 +142,13 @@ def _graph_of(mdp: MDP, policy: Policy | None) -> Graph:
 
 def reachable(mdp: MDP, policy: Policy | None) -> Flags:
     """The states that an episode can come to, under `policy` or under some."""
+    return _reached(_graph_of(mdp, policy), mdp)
+
+
+def _reached(graph: Graph, mdp: MDP) -> Flags:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    graph = _graph_of(mdp, policy)
     steps = csr_array((np.ones(len(graph._targets)), (graph._sources, graph._targets)), (graph.end + 1,) * 2)
     reached: Flags = np.isfinite(dijkstra(steps, indices=np.flatnonzero(mdp.start), min_only=True))[:-1]
     return reached
@@ -156,5 +159,5 @@ def endless_state(mdp: MDP, policy: Policy | None, start_anywhere: bool) -> Labe
     graph = _graph_of(mdp, policy)
     endless = (graph.attract([graph.end], graph.every_pair()).distance[:-1] < 0) & ~mdp.terminal
     if endless.any() and not start_anywhere:
-        endless &= reachable(mdp, policy)
+        endless &= _reached(graph, mdp)
     return mdp._pairs.states[endless.argmax()] if endless.any() else None

@@ -4,7 +4,6 @@ import numpy as np
 
 from .. import checks
 from ..backends.structures import Floats, Ints
-from ..errors import ConvergenceError
 from ..tables.policy import Policy
 from .iteration import Job
 from .process import Process
@@ -23,10 +22,9 @@ def backward(process: Process, horizon: int, job: Job, policy: Policy | None) ->
         if policy is not None and varying:
             now = process.follow(policy[step])
         values, later, size_later = later, values, size
-        size = now.back_up(later, values, spare).size
-        choices[step : step + 1] = spare
-        if not size < 1e300:
-            raise ConvergenceError("the values overflow float64; scale the rewards down")
+        changes = now.back_up(later, values, spare)
+        changes.refuse_overflow()
+        size, choices[step : step + 1] = changes.size, spare
         bound = process.gamma * bound + now.rounding(max(size, size_later))
         job.iterations += 1
     job.finished_by = "backward_induction"

@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from ..backends.progress import Bar
 from ..backends.structures import Floats
 from ..errors import ConvergenceError
@@ -82,8 +80,7 @@ class Iteration:
 
     def note(self, changes: Changes) -> None:
         """Counts a sweep of every pair."""
-        if not changes.size < 1e300:
-            raise ConvergenceError("the values overflow float64; scale the rewards down")
+        changes.refuse_overflow()
         self.residual = self.measure(changes)
         self.rounding = self.process.rounding(changes.size + max(changes.high, -changes.low))
         self._checks += 1
@@ -112,6 +109,6 @@ class Iteration:
         """Takes the backup as the next guess."""
         self.values, self.fresh = self.centred(self.fresh), self.values
 
-    def restart(self, values: Floats) -> None:
-        self.values = self.centred(np.array(values))
+    def restart(self) -> None:
+        self.values = self.process.zeros()
         self._least, self._improved = math.inf, self._checks

@@ -72,7 +72,7 @@ def gauss_seidel(it: Iteration, patient: bool) -> None:
     ordered = _reordered(process, order)
     values, choice = np.append((pessimistic if it.start is None else it.start)[order], 0), ordered.no_choice()
     chains, unsettled = Chains(ordered), 0  # the states nearest the goal settle first, and are then skipped
-    it.restart(process.zeros())
+    it.restart()
     for rounds in itertools.count(1):
         before = values.copy()
         changes = ordered.sweep_in_place(values, choice, unsettled)

@@ -11,8 +11,9 @@ from .. import checks
 from ..backends import Kernels
 from ..backends.crew import Crew, blocks
 from ..backends.structures import KEEP, Backups, Floats, Ints, Positions, Segments
+from ..errors import ConvergenceError
 from ..problems.mdp import MDP
-from ..problems.means import EPS, Shared
+from ..problems.means import EPS, Shared, zero_cancelled
 from ..tables.pairs import offsets, reduce_pieces, segments
 from ..tables.policy import Policy
 
@@ -26,6 +27,10 @@ class Changes(NamedTuple):
     low: float
     high: float
     size: float  # the largest magnitude among the new values
+
+    def refuse_overflow(self) -> None:
+        if not self.size < 1e300:
+            raise ConvergenceError("the values overflow float64; scale the rewards down")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +49,7 @@ class Process:
     def of(cls, mdp: MDP, gamma: float, kernels: Kernels, crew: Crew) -> "Process":
         exact, means, pairs = mdp._transitions, mdp._means, mdp._pairs
         model = Backups(pairs.rows, means.outcomes, exact.successor, exact.probability, means.reward, gamma, exact.end)
-        ends = len(mdp._dynamics.final_states) > 0 or bool(pairs.terminal.any())
+        ends = mdp._terminates or bool(pairs.terminal.any())
         return cls(kernels, crew, model, ends, means.terms, means.reward_error, means.shared)
 
     @property
@@ -174,13 +179,12 @@ class Process:
 
         parts = share * chosen.reward
         reward = np.add.reduceat(parts, first[:-1])
-        noise = (np.diff(first) + self.terms) * EPS * (np.add.reduceat(np.abs(parts), first[:-1]) - np.abs(reward))
-        reward[np.abs(reward) <= noise] = 0
+        error = zero_cancelled(reward, parts, first[:-1], np.diff(first) + self.terms)
         probability = chosen.model.probability * np.repeat(share, np.diff(chosen.first_outcome))
         outcomes = segments(chosen.first_outcome[first])
         model = chosen.model._replace(outcomes=outcomes, probability=probability, reward=reward)
         terms = int(np.diff(first).max()) * (self.terms + 1)
-        return Process(self.kernels, self.crew, model, self.ends, terms, self.reward_error + 2 * noise.max())
+        return Process(self.kernels, self.crew, model, self.ends, terms, self.reward_error + error)
 
     def by_state(self, operation: np.ufunc, values: Any, empty: Any) -> Any:
         return reduce_pieces(operation, values, self.first_pair, empty)

@@ -10,7 +10,7 @@ from .. import checks
 from ..backends.crew import Crew
 from ..backends.structures import Floats, Ints, Positions, Transitions
 from ..tables.labels import Labels, as_column, by_label, encode
-from ..tables.pairs import Pairs, offsets
+from ..tables.pairs import Pairs, offsets, piece_of
 
 MAX_STATES = 2**31 - 2  # positions are 32 bits wide, and one more stands for termination
 
@@ -120,7 +120,7 @@ def _group(
 
 def _check_and_normalise(pairs: Pairs, first: Ints, probability: Floats, reward: Floats) -> None:
     def refuse(name: str, column: Floats, wrong: NDArray[np.bool_]) -> ValueError:
-        pair = np.searchsorted(first, wrong.argmax(), side="right") - 1
+        pair = piece_of(first, wrong.argmax())
         return ValueError(f"{pairs.name(pair)}: {name} is {column[wrong.argmax()]}")
 
     if not probability.min() >= 0:

@@ -161,11 +161,16 @@ class MDP:
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_derived": {}}
 
+    @property
+    def _terminates(self) -> bool:
+        """Whether any outcome does."""
+        return len(self._dynamics.final_states) > 0
+
     @functools.cached_property
     def _at_rest(self) -> Flags:
         """The states that are terminal in effect: any action terminates, and pays nothing."""
         first, successor, _, reward, end = self._transitions
-        if not len(self._dynamics.final_states):
+        if not self._terminates:
             return self._pairs.terminal
         return reduce_pieces(np.logical_and, (successor == end) & (reward == 0), first[self._pairs.first], True)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..backends.crew import blocks
-from ..backends.structures import Floats, Positions, Segments, Transitions
+from ..backends.structures import Floats, Ints, Positions, Segments, Transitions
 from ..tables.pairs import segments
 
 EPS = float(np.finfo(float).eps)
@@ -30,6 +30,16 @@ class Means(NamedTuple):
     shared: Shared | None
 
 
+def zero_cancelled(sums: Floats, parts: Floats, starts: Ints, terms: Ints) -> float:
+    """Sets to 0 the sums whose parts cancel to within rounding, or a fair bet would gain without bound.
+
+    Returns the most that cancelling, and this, can have moved a sum.
+    """
+    noise = terms * EPS * (np.add.reduceat(np.abs(parts), starts) - np.abs(sums))
+    sums[np.abs(sums) <= noise] = 0
+    return 2 * float(noise.max())
+
+
 def means_of(exact: Transitions) -> Means:
     first, successor, probability, reward, _ = exact
     count = len(first) - 1
@@ -37,12 +47,10 @@ def means_of(exact: Transitions) -> Means:
     for begin, end in blocks(count, 2**18 * count // len(successor)):
         rows, starts = slice(first[begin], first[end]), first[begin:end] - first[begin]
         parts, counts = probability[rows] * reward[rows], np.diff(first[begin : end + 1])
-        total = mean[begin:end] = np.add.reduceat(parts, starts)
+        mean[begin:end] = np.add.reduceat(parts, starts)
         terms = max(terms, int(counts.max()))
         if parts.min() < 0 < parts.max():
-            noise = counts * EPS * (np.add.reduceat(np.abs(parts), starts) - np.abs(total))
-            mean[begin:end][np.abs(total) <= noise] = 0  # or a fair bet would gain without bound
-            error = max(error, 2 * float(noise.max()))
+            error = max(error, zero_cancelled(mean[begin:end], parts, starts, counts))
     wide = len(successor) >= max(WIDE * count, 2**14)
     return Means(segments(first), terms, mean, error, _shared_rows(exact, terms) if wide else None)
 

@@ -24,6 +24,10 @@ def segments(first: Ints) -> Segments:
     return Segments(first, int(counts[0]) if len(counts) and (counts == counts[0]).all() else 0)
 
 
+def piece_of(first: Ints, index: Any) -> int:
+    return int(np.searchsorted(first, index, side="right")) - 1
+
+
 def members(first: Ints, pieces: NDArray[Any]) -> Ints:
     """The indices that lie in the given pieces, piece after piece."""
     counts = first[pieces + 1] - first[pieces]
@@ -66,7 +70,7 @@ class Pairs:
         return self.rows.width or int(np.diff(self.first).max())
 
     def name(self, pair: Any) -> str:
-        state = np.searchsorted(self.first, pair, side="right") - 1
+        state = piece_of(self.first, pair)
         return f"state {self.states[state]!r}, action {self.actions[self.action[pair]]!r}"
 
     def find(self, state: NDArray[Any], action: NDArray[Any]) -> Ints:

@@ -22,13 +22,6 @@ struct Row {
   double rate;
 };
 
-TABRL_INLINE double rate_in(const Explorer& explorer, double clocked, const Int* visits, Int count) {
-  if (explorer.rate.clock != VISIT) return clocked;
-  Int total = 0;
-  for (Int k = 0; k < count; ++k) total += visits[k];
-  return after_visits(explorer.rate, total);
-}
-
 // Returns the sum of the weights, which is never 0.
 TABRL_INLINE double weigh(Int kind, const Row& row, double* weights) {
   double total = 0.0;

@@ -7,10 +7,10 @@ namespace tabrl {
 
 // RANKED keeps each state's leader. Traces write too many cells for that to pay, and a TIED cell, which
 // several pairs share, would upset several leaders; so those rows are scanned when they are read.
-enum Store : Int { RANKED, SCANNED, TIED };
+enum Layout : Int { RANKED, SCANNED, TIED };
 
 struct Cells {
-  Int store;
+  Int layout;
   const std::int32_t* cell;  // by pair, if TIED
   const double* chances;     // by pair, for FOLLOW
   Int* updates;
@@ -77,45 +77,7 @@ TABRL_INLINE Extras extras_of(Extras extras, const Rule& rule, Int n_cells, Int 
 }
 
 TABRL_INLINE Int cell_of(const Extras* extras, Int pair) {
-  return extras && extras->cells.store == TIED ? extras->cells.cell[pair] : pair;
-}
-
-TABRL_INLINE Row row_of(const Work& work, const Extras* extras, const Tally& tally, Int state) {
-  const Table& table = work.table;
-  const auto [begin, count] = span(table.rows, state);
-  const double rate = rate_in(work.rule.explorer, tally.exploration, table.visits + begin, count);
-  if (extras && extras->cells.store != RANKED) {
-    if (work.rule.explorer.kind == FOLLOW) return {extras->cells.chances + begin, begin, count, Leader{}, rate};
-    Leader leader{-INF, INF, 0, 0};  // in one pass, since the end of each loop over a ragged row is mispredicted
-    for (Int k = 0; k < count; ++k) {
-      const double value = work.gathered[k] = table.values[cell_of(extras, begin + k)];
-      const std::int32_t held = -std::int32_t(value <= leader.value);
-      leader.best = (leader.best & held) | (std::int32_t(k) & ~held);
-      leader.ties = (leader.ties & held) + (value >= leader.value);
-      leader.value = larger(value, leader.value);
-    }
-    return {work.gathered, begin, count, leader, rate};
-  }
-  return {table.values + begin, begin, count, table.leaders[state], rate};
-}
-
-TABRL_INLINE double best_in(const Table& table, const Extras* extras, Int state) {
-  if (extras && extras->cells.store != RANKED) {
-    const auto [begin, count] = span(table.rows, state);
-    double best = table.values[cell_of(extras, begin)];
-    for (Int pair = begin + 1; pair < begin + count; ++pair) best = larger(best, table.values[cell_of(extras, pair)]);
-    return best;
-  }
-  return table.leaders[state].value;
-}
-
-TABRL_INLINE double put(const Table& table, const Extras* extras, Int state, Int cell, double value) {
-  if (extras && extras->cells.store != RANKED) {
-    table.values[cell] = value;
-  } else {
-    write(table, state, cell, value);
-  }
-  return value;
+  return extras && extras->cells.layout == TIED ? extras->cells.cell[pair] : pair;
 }
 
 }  // namespace tabrl

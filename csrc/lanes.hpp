@@ -1,9 +1,11 @@
 // The state of runs and of their trajectories.
 #pragma once
 
+#include <algorithm>
+
 #include "curves.hpp"
-#include "environments.hpp"
 #include "explore.hpp"
+#include "grids.hpp"
 
 namespace tabrl {
 
@@ -36,7 +38,7 @@ struct Tally {
   double gain;
   Int shift;  // of its curve
   Int diverged;
-  Int full;  // whether a list must grow before the next step
+  Int full;  // whether Python must make room, or report a fault, before the next step
 };
 
 struct Runs {
@@ -44,48 +46,46 @@ struct Runs {
   Lane* lanes;
   Int actors;
   double* scratch;
-  Int widest;  // each run has scratch for two rows of this length
+  Int* offsets;
+  Int widest;  // each run has scratch for two rows of this length, and offsets for one
   Curves curves;
 };
 
 // What the lanes of one run share, apart from the tally.
+template <class Environment, class Store>
 struct Work {
-  Model model;
+  Environment environment;
   Rule rule;
-  Table table;
+  Store table;
   Curves curve;
   double* weights;
   double* gathered;
+  Int* offsets;  // of the legal pairs in a masked row
 };
 
-TABRL_INLINE Work work_of(const Model& model, const Rule& rule, const Table& tables, const Runs& runs, Int run) {
+template <class Environment, class Store>
+TABRL_INLINE Work<Environment, Store> work_of(const Environment& environment, const Rule& rule, const Store& tables,
+                                              const Runs& runs, Int run) {
   const Curves& all = runs.curves;
   const Curves curve{all.bins + 2 * run * all.n_bins, all.n_bins, all.clock};
   double* scratch = runs.scratch + 2 * run * runs.widest;
-  return {model, rule, table_of(tables, run), curve, scratch, scratch + runs.widest};
+  return {environment,
+          rule,
+          table_of(tables, run),
+          curve,
+          scratch,
+          scratch + runs.widest,
+          runs.offsets + run * runs.widest};
 }
 
 TABRL_INLINE double step_size(const Rule& rule, double clocked, Int updates) {
   return rule.alpha.clock == VISIT ? after_visits(rule.alpha, updates) : clocked;
 }
 
-TABRL_INLINE void move(const Model& model, Lane& lane) {
-  const auto [begin, count] = span(model.slots, lane.pair);
-  const Outcome& outcome = sample(model.outcomes + begin, count, lane.bits);
-  lane.next_state = outcome.next_state;
-  lane.reward = outcome.reward;
-}
-
-TABRL_INLINE void prefetch_outcome(const Model& model, const Lane& lane) {
-  const auto [begin, count] = span(model.slots, lane.pair);
-  prefetch(model.outcomes + begin + ((low_half(lane.bits) * Bits(count)) >> 32));
-}
-
-TABRL_INLINE Int begin_episode(const Model& model, Lane& lane) {
+TABRL_INLINE void begin_episode(Lane& lane) {
   lane.age = 0;
   lane.total = 0.0;
   lane.held = 0;
-  return sample(model.starts, model.n_starts, draw(lane.random)).next_state;
 }
 
 TABRL_INLINE void tick_rates(const Rule& rule, Tally& tally, Int clock, Int count) {
@@ -93,7 +93,7 @@ TABRL_INLINE void tick_rates(const Rule& rule, Tally& tally, Int clock, Int coun
   if (rule.explorer.rate.clock == clock) tally.exploration = tick(rule.explorer.rate, tally.exploration, count);
 }
 
-TABRL_INLINE void end_episode(const Work& work, Tally& tally, const Lane& lane) {
+TABRL_INLINE void end_episode(const auto& work, Tally& tally, const Lane& lane) {
   tally.episodes += 1;
   tick_rates(work.rule, tally, EPISODE, tally.episodes);
   if (work.curve.n_bins) {

@@ -34,6 +34,18 @@ TABRL_INLINE Table table_of(const Table& tables, Int run) {
           tables.n_cells};
 }
 
+TABRL_INLINE bool is_masked(const Table&) { return false; }
+TABRL_INLINE bool is_legal(const Table&, Int) { return true; }
+TABRL_INLINE Int visits_to(const Table& table, Int pair) { return table.visits[pair]; }
+TABRL_INLINE Int count_visit(const Table& table, Int pair) { return table.visits[pair]++; }
+
+TABRL_INLINE void prefetch_row(const Table& table, Int state, bool whole) {
+  prefetch(table.leaders + state);
+  prefetch(table.leaders + state + 1);  // a leader may span two lines
+  if (!table.rows.width) prefetch(table.rows.first + state);
+  if (whole) prefetch(table.values + state * table.rows.width);
+}
+
 TABRL_INLINE Leader find_leader(const double* row, Int count) {
   double value = row[0], rest = -INF;
   for (Int k = 1; k < count; ++k) {

@@ -6,6 +6,7 @@
 
 #include <tuple>
 #include <type_traits>
+#include <variant>
 
 namespace tabrl::bindings {
 
@@ -46,12 +47,25 @@ T* from_array(py::handle object) {
   }
 }
 
+// A named tuple says by its `variant` which of the alternatives it is.
+template <class T, std::size_t index = 0>
+T from_alternatives(py::handle object, std::size_t wanted) {
+  if constexpr (index == std::variant_size_v<T>) {
+    throw py::type_error("no such variant of " + py::type_id<T>());
+  } else {
+    if (index == wanted) return convert<std::variant_alternative_t<index, T>>(object);
+    return from_alternatives<T, index + 1>(object, wanted);
+  }
+}
+
 template <class T>
 T convert(py::handle object) {
   if constexpr (std::is_pointer_v<T>) {
     return from_array<std::remove_pointer_t<T>>(object);
   } else if constexpr (requires { T{}.has_value(); }) {
     return object.is_none() ? T{} : T{convert<typename T::value_type>(object)};
+  } else if constexpr (requires { std::variant_size<T>::value; }) {
+    return from_alternatives<T>(object, object.attr("variant").cast<std::size_t>());
   } else if constexpr (std::is_class_v<T>) {
     return from_tuple<T>(object.cast<py::tuple>());
   } else {
@@ -65,7 +79,7 @@ using Handle = py::handle;
 template <class Result, class... Arguments>
 void define(py::module_& module, const char* name, Result (*kernel)(Arguments...)) {
   module.def(name, [kernel](Handle<Arguments>... objects) {
-    const std::tuple<Arguments...> arguments{convert<Arguments>(objects)...};
+    const std::tuple arguments{convert<std::remove_cvref_t<Arguments>>(objects)...};
     const py::gil_scoped_release unlocked;
     return std::apply(kernel, arguments);
   });
@@ -75,7 +89,7 @@ void define(py::module_& module, const char* name, Result (*kernel)(Arguments...
 template <class Result, class... Arguments>
 void define_binder(py::module_& module, const char* name, Result (*kernel)(Arguments...)) {
   module.def(name, [kernel](Handle<Arguments>... objects) {
-    const std::tuple<Arguments...> arguments{convert<Arguments>(objects)...};
+    const std::tuple arguments{convert<std::remove_cvref_t<Arguments>>(objects)...};
     return py::cpp_function(
         [kernel, arguments, alive = py::make_tuple(objects...)] { return std::apply(kernel, arguments); });
   });

@@ -4,7 +4,7 @@
 #include "batches.hpp"
 #include "bellman.hpp"
 #include "graph.hpp"
-#include "td.hpp"
+#include "turns.hpp"
 
 #define KERNEL(name) bindings::define(module, #name, name)
 #define BINDER(name) bindings::define_binder(module, "bind_" #name, name)
@@ -19,6 +19,7 @@ PYBIND11_MODULE(_core, module) {
   PYBIND11_NUMPY_DTYPE(Lane, random, bits, state, pair, next_state, reward, age, total, actor, held, fading);
   PYBIND11_NUMPY_DTYPE(Tally, steps, episodes, step_limit, episode_limit, alpha, exploration, gain, shift, diverged,
                        full);
+  PYBIND11_NUMPY_DTYPE(Scene, random, reward, status, asked, untried, address, fresh_address);
   PYBIND11_NUMPY_DTYPE(Trace, cell, trace, weight);
   PYBIND11_NUMPY_DTYPE(Transition, state, next_state, cell, reward);
   PYBIND11_NUMPY_DTYPE(Entry, pair, episode, reward, td_error);
@@ -28,6 +29,8 @@ PYBIND11_MODULE(_core, module) {
   KERNEL(seed_table);
   KERNEL(choose_greedy);
   KERNEL(update_cells);
+  KERNEL(index_keys);
+  KERNEL(find_rows);
   KERNEL(start_td);
   KERNEL(advance_td);
   KERNEL(sweep);
@@ -39,6 +42,7 @@ PYBIND11_MODULE(_core, module) {
   KERNEL(advance_bandits);
   KERNEL(choose_arms);
   KERNEL(credit_arms);
+  BINDER(take_turn);
   BINDER(choose_arms);
   BINDER(credit_arms);
 }

@@ -5,7 +5,7 @@ import numbers
 import secrets
 import sys
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,12 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 SUM_TOLERANCE = 1e-5  # passes float32 and six printed digits
 MAX_COUNT = 2**62
+MAX_BUDGET = 10**18
+
+
+class Budget(NamedTuple):
+    amount: int
+    unit: str
 
 
 def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
@@ -61,6 +67,18 @@ def one_of(name: str, value: Any, allowed: Collection[str]) -> str:
 
 def seed_or_drawn(seed: Any) -> int:
     return secrets.randbits(53) if seed is None else integer("seed", seed, 0, 2**64 - 1)
+
+
+def derived_seed(*keys: int) -> int:
+    """For a generator that is not ours. It has 32 bits, which is all that some take."""
+    return int(np.random.SeedSequence(keys).generate_state(1)[0])
+
+
+def budget(steps: Any, episodes: Any, least: int = 0) -> Budget:
+    if (steps is None) == (episodes is None):
+        raise ValueError(f"give a budget of steps= or of episodes={'' if steps is None else ', not both'}")
+    unit, amount = ("episode", episodes) if steps is None else ("step", steps)
+    return Budget(integer(f"{unit}s", amount, least, MAX_BUDGET), unit)
 
 
 def numeric(name: str, values: Any) -> NDArray[Any]:
@@ -116,13 +134,32 @@ def place(wrong: NDArray[np.bool_]) -> str:
     return f"[{', '.join(map(str, index))}]" if index else ""
 
 
+def free_memory() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().available)
+
+
+def spare_memory() -> int:
+    """What a growing table may take, leaving enough to report that it is full."""
+    return free_memory() - 2**29
+
+
 def afford(what: str, size: float) -> None:
     """Refuses an allocation of `size` bytes that the machine cannot hold."""
-    if size > 2**26:
-        import psutil
+    if size > 2**26 and size > (free := free_memory()):
+        raise TooLargeError(f"{what} needs {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free")
 
-        if size > (free := psutil.virtual_memory().available):
-            raise TooLargeError(f"{what} needs {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free")
+
+def float_type(dtype: Any) -> np.dtype[Any]:
+    if dtype not in (np.float64, np.float32, float, "float64", "float32"):
+        raise ValueError(f"dtype must be float64 or float32, not {dtype!r}")
+    return np.dtype(dtype)  # type: ignore[no-any-return]
+
+
+def storable(name: str, value: Any, dtype: Any) -> float:
+    most = float(np.finfo(dtype).max)
+    return number(name, value, -most, most)
 
 
 def read_only(array: Array) -> Array:

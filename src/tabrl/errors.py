@@ -31,3 +31,9 @@ class TooLargeError(MemoryError, ValueError):
     """Something would not fit in memory. Raised before it is allocated; in training, `run` is the work so far."""
 
     run: Any = None
+
+
+class SimulatorError(ValueError, TypeError):
+    """A simulator's function did not compile, or went wrong. In training, `run` is the work so far."""
+
+    run: Any = None

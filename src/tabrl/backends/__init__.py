@@ -45,3 +45,12 @@ def choose(backend: str | None = None) -> Choice:
     if choice.name == "cpp" and missing_core():
         raise ValueError(f"backend 'cpp' is not available: {missing_core()}")
     return choice
+
+
+def lightest() -> Kernels:
+    """For look-ups that should not cost the import of numba."""
+    return choose("numba" if missing_core() else "cpp").kernels
+
+
+def name_of(kernels: Kernels) -> str:
+    return next(name for name, module in MODULES.items() if module == kernels.__name__)

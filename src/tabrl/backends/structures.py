@@ -21,10 +21,17 @@ MAX_BINS = 1024
 KEEP = -2
 N_ROOTS = 4096
 UNTRIED = 1e200
+DIVERGED, NO_ROOM, OUTSIDE, ABSENT = range(-4, 0)
+FAULT, GOES_ON, ENDED = range(-1, 2)
+CONSULT, LOOK, RESET = range(-3, 0)
+OBSERVE, ACT, FRESH, OFFERED = 1, 2, 4, 8
+WISH, REWARD, TERMINATED, TRUNCATED, SIGHT = range(5)
+MOST_VISITS, ILLEGAL = 2**31 - 1, 2**31
 
 
-def record(**fields: Any) -> np.dtype[np.void]:
-    return np.dtype(list(fields.items()), align=True)
+def record(size: int = 0, **fields: Any) -> np.dtype[np.void]:
+    layout: Any = {"names": list(fields), "formats": list(fields.values())} | ({"itemsize": size} if size else {})
+    return np.dtype(layout, align=True)  # type: ignore[no-any-return]
 
 
 RANDOM = record(a="u8", b="u8", c="u8", counter="u8")
@@ -68,6 +75,7 @@ TALLY = record(
     diverged="i8",
     full="i8",
 )
+SCENE = record(128, random=RANDOM, reward="f8", status="i8", asked="i8", untried="i8", address="i8", fresh_address="i8")
 TRACE = record(cell="i8", trace="f8", weight="f8")
 TRANSITION = record(state="i4", next_state="i4", cell="i8", reward="f8")
 ENTRY = record(pair="i8", episode="i8", reward="f8", td_error="f8")
@@ -84,6 +92,34 @@ class Model(NamedTuple):
     starts: Records
     n_starts: int
     time_limit: int
+
+    @property
+    def variant(self) -> int:
+        return 0
+
+
+class Simulation(NamedTuple):
+    play: int
+    params: int
+    guide: int
+    context: int
+    scenes: Records
+    sights: Ints
+    size: int
+    stride: int
+    time_limit: int
+
+    @property
+    def variant(self) -> int:
+        return 1
+
+
+class Turn(NamedTuple):
+    message: Ints
+    legal: Ints
+    last: Ints
+    size: int
+    run: int
 
 
 class Transitions(NamedTuple):
@@ -112,6 +148,38 @@ class Table(NamedTuple):
     n_pairs: int
     n_cells: int
 
+    @property
+    def variant(self) -> int:
+        return 0
+
+
+class Space(NamedTuple):
+    size: int
+    low: Ints
+    shape: Ints
+    n_slots: int
+    slots: NDArray[np.uint32]
+    keys: NDArray[np.int8]
+    width: int
+    capacity: int
+    room: int
+    used: Ints
+
+
+class Grid(NamedTuple):
+    rows: Segments
+    values: NDArray[Any]
+    visits: NDArray[np.uint32]
+    n_pairs: int
+    n_cells: int
+    masked: int
+    space: Space
+    initial: float
+
+    @property
+    def variant(self) -> int:
+        return 1 if self.values.dtype == np.float64 else 2
+
 
 class Explorer(NamedTuple):
     kind: int
@@ -136,12 +204,13 @@ class Runs(NamedTuple):
     lanes: Records
     actors: int
     scratch: Floats
+    offsets: Ints
     widest: int
     curves: Curves
 
 
 class Cells(NamedTuple):
-    store: int
+    layout: int
     cell: Positions
     chances: Floats
     updates: Ints

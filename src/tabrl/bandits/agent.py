@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import backends, checks
+from ..backends.arrays import copied
 from ..backends.crew import blocks
 from ..backends.structures import (
     BETA_THOMPSON,
@@ -20,7 +21,6 @@ from ..backends.structures import (
     Floats,
     Ints,
 )
-from ..learning.memory import copied
 from ..tables.labels import Label, Labels, as_label
 from . import memory
 from .learners import LARGEST, Learner, refuse_for_beta, require_learner

@@ -8,9 +8,9 @@ import numpy as np
 from .. import checks
 from ..backends import structures
 from ..backends.structures import EPISODE, N_ROOTS, NEVER, PROPORTIONAL, STEP, Schedule, Strategy
+from ..backends.ziggurat import layers
 from ..learning.explorers import Boltzmann, EpsilonGreedy, Proportional, lower_explorer
 from ..schedules import Rate, Visits, lower_step_size
-from .ziggurat import layers
 
 LARGEST = 1e50  # for any reward, feature or scale, so that no sum or product can overflow
 ROOTS = np.sqrt(np.log(np.arange(1, N_ROOTS + 1)))

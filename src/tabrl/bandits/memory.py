@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from .. import checks
+from ..backends.arrays import Arrays
 from ..backends.structures import (
     ACTION_VALUE,
     BETA_THOMPSON,
@@ -18,7 +19,6 @@ from ..backends.structures import (
     Arms,
     Floats,
 )
-from ..learning.memory import Arrays
 from ..learning.training import FIRST_CALL_CELLS
 from .learners import Learner
 

@@ -1,23 +1,19 @@
 """Simulating a learner on a bandit problem, and the results."""
 
-import dataclasses
 import functools
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..backends import Kernels
+from ..backends.arrays import widen
 from ..backends.crew import Crew
 from ..backends.progress import Bar
 from ..backends.structures import BETA_THOMPSON, LEDGER, LIN_UCB, MAX_BINS, Bandit, Flags, Floats, Pulls
-from ..learning.budgets import Budget, read_amount
+from ..checks import Budget
 from ..learning.curve import Curve, merge_bins
-from ..learning.memory import Arrays, copied, widen
 from ..learning.run import Run
-from ..learning.train import OwnKind
-from ..learning.training import FIRST_CALL_CELLS
+from ..learning.training import FIRST_CALL_CELLS, Request, Trainable, Training
 from . import memory
 from .learners import Learner, refuse_for_beta, require_learner
 
@@ -25,7 +21,7 @@ NOTHING = np.zeros(0)
 PLAIN = Bandit(0, 0.0, 0.0, 0, NOTHING, 0, NOTHING, NOTHING, 0, 0)
 
 
-class Problem(OwnKind):
+class Problem(Trainable):
     def __init__(self, means: Floats, spread: float = 0.0, **fields: Any) -> None:
         """Each run's means are `means` plus `spread` times standard normals."""
         self._means, self._spread, self._bandit = means, spread, PLAIN._replace(**fields)
@@ -41,7 +37,9 @@ class Problem(OwnKind):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.arms:,} arms{f', {self.features:,} features' if self.features else ''})"
 
-    def _begin(self, learner: Any, runs: int, seed: int, curve: bool, stacked: bool, backend: str) -> "BanditRun":
+    def _begin(self, learner: Any, request: Request, kernels: Kernels) -> "BanditTraining":
+        why = f"is for problems with states; a run on {self} starts afresh, and its curve is already exact"
+        request.refuse(why, "table", "dtype", "features", "actors", "evaluate_every", "record")
         kind, bandit = require_learner(learner)._kind, self._bandit
         if kind >= LIN_UCB and not self.features:
             raise ValueError(f"{type(learner).__name__} needs contexts, and {self} has none")
@@ -49,41 +47,27 @@ class Problem(OwnKind):
             paid = bandit.rewards if bandit.rewards.size else self._means
             if bandit.noise or bandit.drift or bandit.linear or self._spread or paid.min() < 0 or paid.max() > 1:
                 raise refuse_for_beta(f"{self} pays others")
-        arrays = memory.allocate(learner, runs, self.arms, self.features)
-        arrays |= {
-            "ledgers": np.zeros(runs, LEDGER),
-            "means": np.tile(self._means, (runs, 1)),
+        return BanditTraining(self, learner, request)
+
+
+class BanditTraining(Training):
+    problem: Problem
+
+    def __init__(self, problem: Problem, learner: Learner, request: Request) -> None:
+        self.problem, self.learner, self.request, runs = problem, learner, request, request.runs
+        self.arrays = memory.allocate(learner, runs, problem.arms, problem.features)
+        self.arrays |= {
+            "tallies": np.zeros(runs, LEDGER),
+            "means": np.tile(problem._means, (runs, 1)),
             "bins": np.zeros((runs, 0)),
         }
-        return BanditRun(BanditTraining(self, learner, seed, curve, arrays), stacked, backend)  # type: ignore[arg-type]
 
-
-@dataclass
-class BanditTraining:
-    problem: Problem
-    learner: Learner
-    seed: int
-    curve: bool
-    arrays: Arrays
-    started: bool = False
-    actors: int = 1
-
-    def __len__(self) -> int:
-        return len(self.tallies)
-
-    @property
-    def tallies(self) -> NDArray[Any]:
-        return self.arrays["ledgers"]
-
-    def copy(self, runs: slice = slice(None)) -> Self:
-        return dataclasses.replace(self, arrays=copied(self.arrays, runs))
-
-    def budget(self, steps: int | None, episodes: int | None) -> Budget:
-        return read_amount(steps, episodes)
+    def results(self, stacked: bool, backend: str) -> "BanditRun":
+        return BanditRun(self, stacked, backend)
 
     def extend(self, budget: Budget) -> None:
         limits = self.tallies["steps"] + budget.amount
-        bins = 3 * min(int(limits.max()), MAX_BINS) * self.curve
+        bins = 3 * min(int(limits.max()), MAX_BINS) * self.request.curve
         widen(self.arrays, "bins", bins, f"keeping {len(self):,} curves, which curve=False would not,")
         self.tallies["step_limit"] = limits
 
@@ -105,7 +89,12 @@ class BanditTraining:
             arrays["means"][:] = problem._means
             size = FIRST_CALL_CELLS // (problem.arms + 50)
             crew.spread(
-                kernels.start_bandits, *arguments, problem._spread, np.uint64(self.seed), count=len(self), size=size
+                kernels.start_bandits,
+                *arguments,
+                problem._spread,
+                np.uint64(self.request.seed),
+                count=len(self),
+                size=size,
             )
             self.started = True
         call = functools.partial(kernels.advance_bandits, problem._bandit, *arguments)
@@ -115,21 +104,9 @@ class BanditTraining:
 class BanditRun(Run):
     """The result of `train` on a bandit problem."""
 
-    _training: Any
-
-    def _work(self, kernels: Kernels, crew: Crew, bar: Bar) -> None:
-        self._training.advance(kernels, crew, bar)
-
-    def _arrays(self, results: NDArray[Any] | None) -> Any:
-        return None if results is None else self._each(results)
-
     @property
     def episodes(self) -> Any:
         return self.steps
-
-    @property
-    def _diverged(self) -> Flags:
-        return np.zeros(len(self._training), bool)
 
     @property
     def regret(self) -> Any:
@@ -148,12 +125,12 @@ class BanditRun(Run):
     @property
     def preferences(self) -> Any:
         """A `Gradient` learner's."""
-        return self._arrays(memory.preferences(self._training.learner, self._training.arrays))
+        return self._each(memory.preferences(self._training.learner, self._training.arrays))
 
     @property
     def weights(self) -> Any:
         """A linear learner's, by arm and feature."""
-        return self._arrays(memory.weights(self._training.arrays))
+        return self._each(memory.weights(self._training.arrays))
 
     @property
     def means(self) -> Any:
@@ -162,7 +139,7 @@ class BanditRun(Run):
 
     @functools.cached_property
     def curve(self) -> Curve | None:
-        if not self._training.curve:
+        if not self._training.request.curve:
             return None
         tallies, bins = self._training.tallies, self._training.arrays["bins"]
         x, sums = merge_bins(bins.reshape(len(bins), -1, 3), tallies["shift"], int(tallies["steps"].max()))
@@ -176,4 +153,3 @@ class BanditRun(Run):
         return Curve(x, reward, counts, "step", reward=reward, optimal=optimal, regret=regret)
 
     q, visits = estimates, pulls
-    table = policy = value = gain = record = start_value = optimality_gap = value_error = None  # type: ignore[assignment]

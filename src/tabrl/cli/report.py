@@ -28,7 +28,7 @@ def _learner(run: Run) -> str:
     return repr(run.learner).replace(f"policy={policy!r}", "policy=...")
 
 
-def _scores(run: Run) -> dict[str, Any]:
+def _scores(run: Any) -> dict[str, Any]:
     """The training stands even where the problem has no exact answer."""
     if run.regret is not None:
         return {"regret": run.regret}

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import checks
 from ..backends import structures
-from ..backends.structures import BEST, DOUBLE, EXPECTED, FOLLOW, PROPORTIONAL, SAMPLED, Rule
+from ..backends.structures import BEST, DOUBLE, EXPECTED, FOLLOW, SAMPLED, Rule
 from ..schedules import Rate, Visits, lower, lower_step_size
 from .explorers import EpsilonGreedy, Explorer, lower_explorer
 from .method import Method
@@ -22,7 +22,7 @@ def default_alpha(method: Method, ends: bool) -> Visits:
 
     Nearer to 1 than 0.9999, on a problem that `ends`, episodes set the horizon, and a lower power suits any.
     """
-    gamma, proportional = method.rule.gamma, method.rule.explorer.kind == PROPORTIONAL
+    gamma, proportional = method.rule.gamma, method.proportional
     if method.monte_carlo and not method.afterstates:
         return Visits(2, start=0.5) if proportional else Visits()
     # Whole steps would zero a strength for good, leave two tables chasing each other, or overshoot with
@@ -32,6 +32,12 @@ def default_alpha(method: Method, ends: bool) -> Visits:
         start = min(start, max(1 - gamma * method.lam, 0.01))
     by_discount = gamma < (0.99991 if ends else 1)
     return Visits(max(30, round(1 / (1 - gamma))) / start, 1, start) if by_discount else Visits(30 / start, 0.75, start)
+
+
+def require_learner(learner: Any) -> "Learner":
+    if not isinstance(learner, Learner):
+        raise TypeError(f"learner must be one for states and actions, such as QLearning(gamma=0.99), not {learner!r}")
+    return learner
 
 
 def _same(one: Any, other: Any) -> bool:

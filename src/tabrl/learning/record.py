@@ -1,11 +1,12 @@
 """Every step of a short run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..backends.structures import Floats, Ints, Records
-from ..tables.pairs import Pairs
 
 MAX_RECORD = 10**7  # steps, over all runs
 
@@ -27,9 +28,9 @@ class Record:
         return f"Record({self.state.shape[-1]:,} steps)"
 
 
-def read_record(entries: Records, steps: Ints, pairs: Pairs, stacked: bool) -> Record:
+def read_record(entries: Records, steps: Ints, split: Callable[[Ints], tuple[Any, Any]], stacked: bool) -> Record:
     entries = entries[:, : steps.max()]
     taken, pair = np.arange(entries.shape[1]) < steps[:, None], entries["pair"]
-    columns = pairs.state[pair], pairs.action[pair], entries["reward"], entries["td_error"], entries["episode"]
+    columns = *split(pair), entries["reward"], entries["td_error"], entries["episode"]
     padded = (np.where(taken, column, np.nan if column.dtype == float else np.int64(-1)) for column in columns)
     return Record(*(column if stacked else column[0] for column in padded))

@@ -1,27 +1,16 @@
 """What a training produced, and going on from it."""
 
 import contextlib
-import dataclasses
-import functools
 import operator
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import backends, checks
 from ..backends.crew import Crew
 from ..backends.progress import Bar
-from ..errors import DivergenceError, Interrupted, TooLargeError
-from ..problems.mdp import MDP
-from ..tables.dense import QTable, ValueTable
-from ..tables.pairs import reduce_pieces
-from ..tables.policy import Policy
-from .curve import Curve, read_curve
-from .learners import Learner
-from .record import Record, read_record
-from .scores import Judge
+from ..errors import DivergenceError, Interrupted, SimulatorError, TooLargeError
 from .training import Training
 
 _CLAIMS: dict[int, object] = {}
@@ -39,28 +28,52 @@ def _claimed(training: Training) -> Iterator[None]:
 
 
 class Run:
-    """The result of `train`. With `runs=n` every result has a leading axis, and `run[i]` is one run."""
+    """The result of `train`. With `runs=n` every result has a leading axis, and `run[i]` is one run.
+
+    A result that has no meaning for the problem or the learner is None.
+    """
+
+    q: Any = None
+    value: Any = None
+    visits: Any = None
+    table: Any = None
+    policy: Any = None
+    gain: Any = None
+    curve: Any = None
+    record: Any = None
+    regret: Any = None
+    start_value: Any = None
+    optimality_gap: Any = None
+    value_error: Any = None
 
     def __init__(self, training: Training, stacked: bool, backend: str) -> None:
         self._training, self._stacked, self._backend = training, stacked, backend
 
-    def _each(self, results: NDArray[Any]) -> Any:
-        """Drops the axis of runs if none was asked for."""
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_training": self._training, "_stacked": self._stacked, "_backend": self._backend}
+
+    def _each(self, results: Any) -> Any:
+        """Drops the axis of runs if none was asked for. Results that differ in length come as a list."""
+        if results is None:
+            return None
+        if isinstance(results, list):
+            items = tuple(checks.read_only(item) if isinstance(item, np.ndarray) else item for item in results)
+            return items if self._stacked else items[0]
         if self._stacked:
             return checks.read_only(results)
         return results.item() if results.ndim == 1 else checks.read_only(results[0])
 
     @property
-    def problem(self) -> MDP:
+    def problem(self) -> Any:
         return self._training.problem
 
     @property
-    def learner(self) -> Learner:
+    def learner(self) -> Any:
         return self._training.learner
 
     @property
     def seed(self) -> int:
-        return self._training.seed
+        return self._training.request.seed
 
     @property
     def actors(self) -> int:
@@ -81,106 +94,7 @@ class Run:
 
     @property
     def diverged(self) -> Any:
-        return self._each(self._diverged)
-
-    @property
-    def _diverged(self) -> Any:
-        return self._training.tallies["diverged"] != 0
-
-    @property
-    def regret(self) -> Any:
-        """For a bandit; otherwise None."""
-        return None
-
-    @property
-    def gain(self) -> Any:
-        """The learned reward for each step, with `average=True`."""
-        return self._each(self._training.tallies["gain"].copy()) if self._training.method.eta else None
-
-    @property
-    def _predicts(self) -> bool:
-        return self._training.layout.followed is not None
-
-    @functools.cached_property
-    def q(self) -> Any:
-        """Action values shaped (states, actions), with -inf for illegal actions. None for prediction."""
-        if self._predicts:
-            return None
-        by_pair = self._training.layout.by_pair(self._training.arrays["values"])
-        return self._each(self.problem._pairs.to_grid(by_pair, -np.inf))
-
-    @functools.cached_property
-    def visits(self) -> Any:
-        """How often each pair was taken or, for prediction, each state left."""
-        pairs, visits = self.problem._pairs, self._training.arrays["visits"]
-        return self._each(reduce_pieces(np.add, visits, pairs.first, 0) if self._predicts else pairs.to_grid(visits, 0))
-
-    @functools.cached_property
-    def table(self) -> QTable | ValueTable:
-        """By pair; by state for prediction; in the order of `problem.afterstates` for `Afterstates`."""
-        tried = self._training.tried()
-        if self._training.layout.cell is None:
-            return QTable._view(
-                self.q, self._training.blank, self._each(self.problem._pairs.to_grid(tried, False)), self.backend
-            )
-        return ValueTable._view(
-            self._each(self._training.arrays["values"]), self._training.blank, self._each(tried), self.backend
-        )
-
-    @functools.cached_property
-    def _policies(self) -> Policy:
-        return self._training.policies()
-
-    @property
-    def policy(self) -> Policy:
-        """The first best action among those tried in each state or, for prediction, the policy followed."""
-        return self._policies if self._stacked else self._policies[0]
-
-    @functools.cached_property
-    def value(self) -> Any:
-        """The learned value of following the policy from each state, and 0 where nothing more can happen."""
-        choice, by_pair = self._policies._choice, self._training.layout.by_pair(self._training.arrays["values"])
-        return self._each(np.where(self.problem._at_rest, 0.0, np.take_along_axis(by_pair, choice, axis=1)))
-
-    @functools.cached_property
-    def curve(self) -> Curve | None:
-        training, arrays = self._training, self._training.arrays
-        if not training.curve:
-            return None
-        reached = int(training.tallies[f"{training.unit}s"].max())
-        curve = read_curve(arrays["bins"], training.tallies["shift"], reached, training.unit, self._stacked)
-        if training.evaluate_every is None:
-            return curve
-        marks = np.arange(1, arrays["scored"].max() + 1)
-        scores = self._each(np.where(marks <= arrays["scored"][:, None], arrays["scores"][:, : len(marks)], np.nan))
-        named = {"value_error" if self._predicts else "optimality_gap": scores}
-        return dataclasses.replace(curve, evaluated_at=marks * training.evaluate_every, **named)
-
-    @functools.cached_property
-    def record(self) -> Record | None:
-        entries, steps = self._training.arrays.get("record"), self._training.tallies["steps"]
-        if entries is None or not entries.size:
-            return None
-        return read_record(entries, steps, self.problem._pairs, self._stacked)
-
-    @functools.cached_property
-    def _judge(self) -> Judge:
-        return Judge(self._training, self.backend)
-
-    @functools.cached_property
-    def start_value(self) -> Any:
-        """The policy's exact value from the start; NaN for a run that diverged."""
-        return self._each(self._judge.start_values(np.ones(len(self._training), bool))[0])
-
-    @functools.cached_property
-    def optimality_gap(self) -> Any:
-        """The optimal start value minus the policy's, computed on first use."""
-        return self._each(self._judge.gaps(np.ones(len(self._training), bool)))
-
-    @functools.cached_property
-    def value_error(self) -> Any:
-        """For prediction, the root mean square error of `value` over the states that the policy can act in."""
-        return self._each(self._judge.value_errors(np.ones(len(self._training), bool))) if self._predicts else None
+        return self._each(self._training.diverged)
 
     def __len__(self) -> int:
         if not self._stacked:
@@ -239,25 +153,22 @@ class Run:
                 training.extend(budget)
             return run._advance(crew, bar)
 
-    def _work(self, kernels: backends.Kernels, crew: Crew, bar: Bar) -> None:
-        self._training.advance(kernels, crew, bar, self._judge.score)
-
     def _advance(self, crew: Crew, bar: Bar) -> "Run":
         tallies = self._training.tallies
         try:
             with bar, crew:
-                self._work(backends.choose(self.backend).kernels, crew, bar)
+                self._training.advance(backends.choose(self.backend).kernels, crew, bar)
         except KeyboardInterrupt:
             message = f"stopped after {tallies['steps'].sum():,} steps; this exception's .run holds the work"
             raise Interrupted(message, self) from None
-        except TooLargeError as error:
+        except (TooLargeError, SimulatorError) as error:
             error.run = self
             raise
-        if (diverged := np.flatnonzero(self._diverged)).size:
+        if (diverged := np.flatnonzero(self._training.diverged)).size:
             first = diverged[0]
             raise DivergenceError(
                 f"values stopped being finite in {len(diverged)} of {len(tallies)} run(s): in run {first} at step "
-                f"{tallies['steps'][first]:,}. Lower alpha or lam, or scale the rewards down. "
+                f"{tallies['steps'][first]:,}. {self._training.why_diverged()}. "
                 "This exception's .run holds all the runs",
                 self,
             )

@@ -1,39 +1,26 @@
 """`train`: learning by experience."""
 
-import abc
 from typing import Any
 
-import numpy as np
-
 from .. import backends, checks
+from ..backends import Kernels
 from ..backends.crew import Crew
 from ..backends.progress import Bar
-from ..backends.structures import Flags, Floats
-from ..problems.mdp import MDP, require_mdp
-from ..tables.dense import DenseTable
-from ..tables.pairs import Pairs
-from . import memory
-from .budgets import MAX_BUDGET, read_budget
-from .learners import Learner
-from .method import Layout, check_strengths, layout_of
+from ..problems.mdp import MDP
+from ..simulators.live import Live, is_env
+from ..simulators.simulator import Simulator
+from .learners import require_learner
+from .on_live import LiveTraining
+from .on_model import ModelTraining
+from .on_simulator import SimulatorTraining
 from .run import Run
-from .training import Training
+from .training import Request, Trainable, Training
 
-LARGE_TABLE = 2**18  # legal pairs; above this one trajectory would spend its time waiting for memory
-MANY_ACTORS = 64
-MAX_ACTORS = 2**16
-
-
-class OwnKind(abc.ABC):
-    """A problem that is no MDP, and has learners and runs of its own."""
-
-    @abc.abstractmethod
-    def _begin(self, learner: Any, runs: int, seed: int, curve: bool, stacked: bool, backend: str) -> Run:
-        """A run that has taken no step."""
+KINDS: dict[type, Any] = {MDP: ModelTraining, Simulator: SimulatorTraining, Live: LiveTraining}
 
 
 def train(
-    problem: MDP | OwnKind,
+    problem: Any,
     learner: Any,
     *,
     steps: int | None = None,
@@ -41,6 +28,8 @@ def train(
     runs: int | None = None,
     seed: int | None = None,
     table: Any = None,
+    dtype: Any = None,
+    features: Any = None,
     actors: int | None = None,
     threads: int | None = None,
     backend: str | None = None,
@@ -52,11 +41,13 @@ def train(
     """Trains `learner` on `problem` for a budget of `steps` or `episodes`, which each run gets in full.
 
     Args:
+        problem: An `MDP`, a `Simulator`, a Gymnasium environment or a bandit.
         runs: How many independent runs. If given, every result has a leading axis.
         seed: With the run's index, decides the result. One is drawn if none is given.
-        table: Values to start from, which are copied.
+        table: Values to start from, which are copied. It carries its type of number and its memory limit.
+        dtype: float64, or float32 for half the memory.
         actors: How many trajectories take turns to update a run's table. By default 1, or 64 for a
-            one-step learner with a budget of steps and more than 262,144 legal pairs.
+            one-step learner with a budget of steps and a table that is hashed or has over 262,144 pairs.
         threads: How many work on the runs; by default, the cores that the process may use.
         backend: "cpp" or "numba"; by default TABRL_BACKEND, then "cpp" if it is built.
         progress: Whether to show a bar; by default, for long work on a terminal.
@@ -70,57 +61,24 @@ def train(
         Interrupted: On Ctrl-C. Both carry the work so far as `.run`.
     """
     choice, crew, bar = backends.choose(backend), Crew(threads), Bar("training", progress)
-    count, seed = 1 if runs is None else checks.integer("runs", runs, 1), checks.seed_or_drawn(seed)
-    if isinstance(problem, OwnKind):
-        given = {
-            "table": table,
-            "actors": None if actors == 1 else actors,
-            "evaluate_every": evaluate_every,
-            "record": record or None,
-        }
-        if strays := [name for name, value in given.items() if value is not None]:
-            raise ValueError(
-                f"{strays[0]}= is for an MDP; a run on {problem} starts afresh, and its curve is already exact"
-            )
-        run = problem._begin(learner, count, seed, checks.flag("curve", curve), runs is not None, choice.name)
-        run._training.extend(run._training.budget(steps, episodes))
-        return run._advance(crew, bar)
-
-    mdp = require_mdp("problem", problem)
-    if not isinstance(learner, Learner):
-        raise TypeError(f"learner must be one for an MDP, such as QLearning(gamma=0.99), not {learner!r}")
-    method = learner._method_for(mdp._terminates)
-    layout = layout_of(method, mdp)
-    budget = read_budget(mdp, method, layout, steps, episodes)
-    if actors is None:
-        actors = MANY_ACTORS if method.one_step and budget.unit == "step" and len(mdp._pairs) > LARGE_TABLE else 1
-    actors = checks.integer("actors", actors, 1, MAX_ACTORS)
-    values, known = (learner.initial, None) if table is None else _read_table(mdp._pairs, layout, table, runs)
-    blank = table._initial if isinstance(table, DenseTable) else learner.initial
-    check_strengths(method, mdp, values)
-    if layout.followed is not None:
-        values = np.where(mdp._at_rest, 0.0, values)
-    curve, record = checks.flag("curve", curve), checks.flag("record", record)
-    every = None if evaluate_every is None else checks.integer("evaluate_every", evaluate_every, 1, MAX_BUDGET)
-    if every and not curve:
+    every = None if evaluate_every is None else checks.integer("evaluate_every", evaluate_every, 1, checks.MAX_BUDGET)
+    if not checks.flag("curve", curve) and every:
         raise ValueError("evaluate_every adds to the curve, so it does not go with curve=False")
+    count, unit = 1 if runs is None else checks.integer("runs", runs, 1), checks.budget(steps, episodes).unit
+    options = table, dtype, features, actors, every, checks.flag("record", record)
+    training = begin(
+        problem, learner, Request(count, checks.seed_or_drawn(seed), unit, bool(curve), *options), choice.kernels
+    )
+    training.extend(training.budget(steps, episodes))
+    return training.results(runs is not None, choice.name)._advance(crew, bar)
 
-    arrays = memory.allocate(mdp._pairs, method, layout, count, actors, record)
-    memory.fill(arrays, values)
-    training = Training(mdp, learner, method, layout, seed, budget.unit, curve, every, blank, known, arrays)
-    training.extend(budget)
-    return Run(training, runs is not None, choice.name)._advance(crew, bar)
 
-
-def _read_table(pairs: Pairs, layout: Layout, table: Any, runs: int | None) -> tuple[Floats, Flags]:
-    given, shape = checks.numeric("table", table), pairs.shape if layout.cell is None else (layout.n_cells,)
-    if given.shape not in (shape, (runs, *shape)):
-        stack = "" if runs is None else f" or {(runs, *shape)}"
-        raise ValueError(f"table must be shaped {shape}{stack}, not {given.shape}")
-    known = table.known.copy() if isinstance(table, DenseTable) else np.broadcast_to(True, given.shape)
-    if layout.cell is not None:
-        return checks.finite("table", given), known
-    values = pairs.from_grid(given)
-    if (wrong := ~np.isfinite(values)).any():
-        raise ValueError(f"table: {pairs.name(np.nonzero(wrong)[-1][0])} is legal, but holds {values[wrong][0]}")
-    return values, pairs.from_grid(known)
+def begin(problem: Any, learner: Any, request: Request, kernels: Kernels) -> Training:
+    if isinstance(problem, Trainable):
+        return problem._begin(learner, request, kernels)
+    problem = Live(problem) if is_env(problem) else problem
+    for kind, training in KINDS.items():
+        if isinstance(problem, kind):
+            return training(problem, require_learner(learner), request).allocated(request.table, kernels)  # type: ignore[no-any-return]
+    hint = "; MDP.from_gymnasium or Live takes an id" if isinstance(problem, str) else ""
+    raise TypeError(f"problem must be an MDP, a Simulator, a Gymnasium environment or a bandit, not {problem!r}{hint}")

@@ -113,6 +113,13 @@ class MDP:
         """
         return arrays_of(self._dynamics, self._means.reward, layout, sparse)
 
+    def to_gymnasium(self) -> Any:
+        """As a `gymnasium.Env`, whose observations and actions are positions."""
+        from ..simulators.environment import SimulatorEnv
+        from ..simulators.models import as_simulator
+
+        return SimulatorEnv(as_simulator(self, compiled=False), self.n_states)
+
     @property
     def states(self) -> NDArray[Any]:
         return self._pairs.states.values
@@ -173,6 +180,14 @@ class MDP:
         if not self._terminates:
             return self._pairs.terminal
         return reduce_pieces(np.logical_and, (successor == end) & (reward == 0), first[self._pairs.first], True)
+
+    def _live_start(self, start: Floats | None = None) -> Floats:
+        """An episode that starts in a terminal state has no step, so none is started there."""
+        weights = np.where(self.terminal, 0.0, self.start if start is None else start)
+        if not weights.any():
+            raise ValueError("start: every starting state is terminal, so there is no step to take")
+        live: Floats = weights / weights[weights > 0].sum()
+        return live
 
     def _remember(self, key: Hashable, derive: Callable[[], Derived]) -> Derived:
         """Keeps what another module derives from the model, for as long as the model lives."""

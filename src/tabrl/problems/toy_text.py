@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-LIVE = "it must be learned by stepping it live"
+LIVE = "it must be learned by stepping it live, with train(env, learner)"
 
 
 def make(name: str, **options: Any) -> Any:

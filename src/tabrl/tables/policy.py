@@ -36,6 +36,14 @@ class Policy:
     def mixed(cls, pairs: Pairs, weights: Floats) -> "Policy":
         return cls(pairs, pairs.first_best(weights), weights, stochastic=True)
 
+    @classmethod
+    def normalised(cls, pairs: Pairs, weights: Floats) -> "Policy":
+        return cls.mixed(pairs, weights / reduce_pieces(np.add, weights, pairs.first, 1.0)[..., pairs.state])
+
+    def _on(self, pairs: Pairs) -> "Policy":
+        """As a policy over labels, which this one already is."""
+        return self
+
     @property
     def states(self) -> NDArray[Any]:
         return self._pairs.states.values
@@ -131,10 +139,11 @@ def as_policy(pairs: Pairs, policy: Any, steps: int | None = None) -> Policy:
         return _from_mapping(pairs, policy)
     if not isinstance(policy, Policy):
         return _from_array(pairs, checks.numeric("policy", policy), steps)
+    policy = policy._on(pairs)
     if policy._choice.ndim > 1 and len(policy) != steps:
         raise ValueError(f"policy has {len(policy)} rows, for runs or steps; take one, as in policy[0]")
     if policy._pairs is pairs:
-        return policy
+        return policy  # type: ignore[no-any-return]
     rows = policy._pairs.states.find_all(pairs.states)
     if (missing := (rows < 0) & ~pairs.terminal).any():
         raise ValueError(f"policy has no action for state {pairs.states[missing.argmax()]!r}")
@@ -214,4 +223,4 @@ def _from_probabilities(pairs: Pairs, grid: Floats) -> Policy:
     if (wrong := np.abs(totals - 1) > checks.SUM_TOLERANCE).any():
         state = pairs.states[np.nonzero(wrong)[-1][0]]
         raise ValueError(f"policy: in state {state!r}, probabilities sum to {totals[wrong][0]:.8g}, not 1")
-    return Policy.mixed(pairs, weights / totals[..., pairs.state])
+    return Policy.normalised(pairs, weights)

@@ -1,16 +1,18 @@
 """The kernels in numba. Each module mirrors the header of the same name in csrc/, which gives the reasons."""
 
-from .arms import choose_arms, credit_arms
+from .arms import choose_arms, choose_arms_at, credit_arms, credit_arms_at
 from .bandit import advance_bandits, start_bandits
 from .batches import choose_greedy, seed_table, update_cells
 from .bellman import copy_pairs, renumber, sweep
 from .environments import build_outcomes
 from .graph import attract, prune
-from .platform import binder
+from .loops import advance_td, start_td
+from .parcels import binder
+from .spaces import find_rows, index_keys
 from .tables import rank_rows
-from .td import advance_td, start_td
+from .turns import take_turn_at
 
-bind_choose_arms, bind_credit_arms = binder(choose_arms), binder(credit_arms)
+bind_choose_arms, bind_credit_arms, bind_take_turn = map(binder, (choose_arms_at, credit_arms_at, take_turn_at))
 
 __all__ = [
     "advance_bandits",
@@ -18,11 +20,14 @@ __all__ = [
     "attract",
     "bind_choose_arms",
     "bind_credit_arms",
+    "bind_take_turn",
     "build_outcomes",
     "choose_arms",
     "choose_greedy",
     "copy_pairs",
     "credit_arms",
+    "find_rows",
+    "index_keys",
     "prune",
     "rank_rows",
     "renumber",

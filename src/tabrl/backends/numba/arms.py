@@ -1,7 +1,7 @@
 """How each bandit learner picks an arm, and what it keeps of a reward (Sutton and Barto, chapter 2)."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..structures import (
     ACTION_VALUE,
@@ -22,6 +22,7 @@ from ..structures import (
     Strategy,
 )
 from .explore import Row, chance_of, choose, weigh
+from .parcels import unpack
 from .platform import Int, Record, inline, kernel, larger, smaller
 from .pointers import raw, select
 from .random import draw
@@ -241,3 +242,13 @@ def credit_arms(strategy: Strategy, arms: Arms, batch: Batch) -> None:
     strategy, arms, batch = raw((strategy, arms, batch))
     for k in range(batch.length):
         credit(strategy, arms, arms.minds[0], batch.arms[k], batch.numbers[k], batch.contexts[k * batch.stride :])
+
+
+@kernel
+def choose_arms_at(address: int, kind: Any) -> Any:
+    return choose_arms(*unpack(address, kind))
+
+
+@kernel
+def credit_arms_at(address: int, kind: Any) -> Any:
+    return credit_arms(*unpack(address, kind))

@@ -3,10 +3,9 @@
 import math
 from typing import NamedTuple
 
-from ..structures import BOLTZMANN, EPSILON_GREEDY, VISIT, Explorer, Floats, Ints
+from ..structures import BOLTZMANN, EPSILON_GREEDY, Floats
 from .platform import inline, larger
 from .random import below, uniform
-from .schedules import after_visits
 from .tables import Leader, break_tie
 
 
@@ -16,16 +15,6 @@ class Row(NamedTuple):
     length: int
     leader: Leader
     rate: float
-
-
-@inline
-def rate_in(explorer: Explorer, clocked: float, visits: Ints, count: int) -> float:
-    if explorer.rate.clock != VISIT:
-        return clocked
-    total = 0
-    for k in range(count):
-        total += visits[k]
-    return after_visits(explorer.rate, total)
 
 
 @inline

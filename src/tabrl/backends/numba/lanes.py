@@ -1,33 +1,31 @@
 """The state of runs and of their trajectories."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..structures import EPISODE, STEP, VISIT, Curves, Floats, Model, Rule, Runs, Table
+from ..structures import EPISODE, STEP, VISIT, Curves, Floats, Ints, Rule, Runs
 from .curves import widen_bins
-from .environments import sample
-from .platform import Bits, Int, Record, inline
-from .pointers import prefetch
-from .random import draw, low_half
+from .platform import Int, Record, inline
 from .schedules import after_visits, tick
-from .segments import span
 from .tables import table_of
 
 
 class Work(NamedTuple):
-    model: Model
+    environment: Any
     rule: Rule
-    table: Table
+    table: Any
     curve: Curves
     weights: Floats
     gathered: Floats
+    offsets: Ints
 
 
 @inline
-def work_of(model: Model, rule: Rule, tables: Table, runs: Runs, run: int) -> Work:
+def work_of(environment: Any, rule: Rule, tables: Any, runs: Runs, run: int) -> Work:
     bins, n_bins, clock = runs.curves
     curve, scratch = Curves(bins[2 * run * n_bins :], n_bins, clock), runs.scratch[2 * run * runs.widest :]
-    return Work(model, rule, table_of(tables, run), curve, scratch, scratch[runs.widest :])
+    offsets = runs.offsets[run * runs.widest :]
+    return Work(environment, rule, table_of(tables, run), curve, scratch, scratch[runs.widest :], offsets)
 
 
 @inline
@@ -36,25 +34,10 @@ def step_size(rule: Rule, clocked: float, updates: int) -> float:
 
 
 @inline
-def move(model: Model, lane: Record) -> None:
-    begin, count = span(model.slots, lane.pair)
-    outcome = sample(model.outcomes[begin:], count, lane.bits)
-    lane.next_state = outcome.next_state
-    lane.reward = outcome.reward
-
-
-@inline
-def prefetch_outcome(model: Model, lane: Record) -> None:
-    begin, count = span(model.slots, lane.pair)
-    prefetch(model.outcomes[begin + Int((low_half(lane.bits) * Bits(count)) >> Bits(32)) :])
-
-
-@inline
-def begin_episode(model: Model, lane: Record) -> int:
+def begin_episode(lane: Record) -> None:
     lane.age = 0
     lane.total = 0.0
     lane.held = 0
-    return int(Int(sample(model.starts, model.n_starts, draw(lane.random)).next_state))
 
 
 @inline

@@ -29,11 +29,11 @@ def instruction(typer: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(typer))
 
 
-def _raw_type(kind: Any) -> Any:
+def raw_type(kind: Any) -> Any:
     if isinstance(kind, types.Array):
         return Pointer(kind.dtype)
     if isinstance(kind, types.BaseTuple):
-        fields = [_raw_type(field) for field in kind]
+        fields = [raw_type(field) for field in kind]
         return types.BaseTuple.from_types(fields, getattr(kind, "instance_class", None))
     return kind
 
@@ -43,14 +43,14 @@ def _raw_value(context: Any, builder: Any, kind: Any, value: Any) -> Any:
         return context.make_array(kind)(context, builder, value).data
     if isinstance(kind, types.BaseTuple):
         fields = zip(kind, cgutils.unpack_tuple(builder, value), strict=True)
-        return context.make_tuple(builder, _raw_type(kind), [_raw_value(context, builder, *f) for f in fields])
+        return context.make_tuple(builder, raw_type(kind), [_raw_value(context, builder, *f) for f in fields])
     return value
 
 
 @instruction
 def raw(_: Any, kind: Any) -> Any:
     """An array, or a tuple, with each array replaced by a pointer to its data."""
-    return _raw_type(kind)(kind), lambda context, builder, _, given: _raw_value(context, builder, kind, *given)
+    return raw_type(kind)(kind), lambda context, builder, _, given: _raw_value(context, builder, kind, *given)
 
 
 @instruction
@@ -134,3 +134,36 @@ def select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
 
     kind = types.unliteral(yes)
     return kind(types.boolean, kind, kind), build
+
+
+@instruction
+def recast(_: Any, pointer: Pointer, number: Any) -> Any:
+    """The same address, as a pointer to another type of number."""
+    kind = Pointer(number.instance_type)
+    return kind(pointer, number), lambda context, builder, _, given: builder.bitcast(
+        given[0], context.get_value_type(kind)
+    )
+
+
+@instruction
+def bit_cast(_: Any, value: Any, number: Any) -> Any:
+    kind = number.instance_type
+    return kind(value, number), lambda context, builder, _, given: builder.bitcast(
+        given[0], context.get_value_type(kind)
+    )
+
+
+@instruction
+def call(_: Any, address: Any, scene: Any, sight: Pointer, action: Any, context: Any) -> Any:
+    """Calls the C function at an address, as `Call` in csrc/simulation.hpp."""
+
+    def build(_: Any, builder: Any, __: Any, given: Any) -> Any:
+        kind = ir.FunctionType(ir.IntType(64), [value.type for value in given[1:]])
+        return builder.call(builder.inttoptr(given[0], kind.as_pointer()), given[1:])
+
+    return types.int64(types.int64, scene, sight, types.int64, types.int64), build
+
+
+@instruction
+def item_size(_: Any, pointer: Pointer) -> Any:
+    return types.int64(pointer), lambda *_: ir.IntType(64)(pointer.dtype.bitwidth // 8)

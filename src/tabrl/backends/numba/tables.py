@@ -3,15 +3,15 @@
 import math
 
 from ..structures import Floats, Table
-from .platform import Int, Record, inline, kernel, larger, smaller
-from .pointers import raw, select
+from .platform import Int, Record, inline, kernel, larger, overloads, smaller
+from .pointers import prefetch, raw, select
 from .random import below
 from .segments import span
 
 Leader = tuple[float, float, int, int]
 
 
-@inline
+@overloads(Table)
 def table_of(tables: Table, run: int) -> Table:
     return Table(
         tables.rows,
@@ -22,6 +22,37 @@ def table_of(tables: Table, run: int) -> Table:
         tables.n_pairs,
         tables.n_cells,
     )
+
+
+@overloads(Table)
+def is_masked(table: Table) -> bool:
+    return False
+
+
+@overloads(Table)
+def is_legal(table: Table, pair: int) -> bool:
+    return True
+
+
+@overloads(Table)
+def visits_to(table: Table, pair: int) -> int:
+    return int(table.visits[pair])
+
+
+@overloads(Table)
+def count_visit(table: Table, pair: int) -> int:
+    table.visits[pair] += 1
+    return int(table.visits[pair] - 1)
+
+
+@overloads(Table)
+def prefetch_row(table: Table, state: int, whole: bool) -> None:
+    prefetch(table.leaders[state:])
+    prefetch(table.leaders[state + 1 :])
+    if not table.rows.width:
+        prefetch(table.rows.first[state:])
+    if whole:
+        prefetch(table.values[state * table.rows.width :])
 
 
 @inline

@@ -1,24 +1,28 @@
-"""The loop of every value learner. At its heart are Q-learning, SARSA and Expected SARSA."""
+"""One step of every value learner. At its heart are Q-learning, SARSA and Expected SARSA."""
 
-from ..structures import BEST, DOUBLE, EXPECTED, SAMPLED, STEP, Extras, Model, Records, Rule, Runs, Table
+from ..structures import DOUBLE, EXPECTED, SAMPLED, STEP, Extras
 from .explore import choose, expected_value
-from .extras import best_in, cell_of, extras_of, list_of, put, row_of
-from .lanes import Work, begin_episode, diverges, end_episode, move, prefetch_outcome, step_size, tick_rates, work_of
-from .platform import Bits, Int, Record, inline, kernel
-from .pointers import local, prefetch, raw
-from .random import below, draw, seed_stream
+from .extras import cell_of, list_of
+from .lanes import Work, diverges, end_episode, step_size, tick_rates
+from .models import prefetch_move
+from .platform import Bits, Float, Int, Record, inline
+from .pointers import prefetch
+from .random import below, draw
+from .rows import best_in, pair_at, put, row_of, value_at
+from .tables import count_visit
 from .updates import plan, second_opinion, settle, spread_error
 
 
 @inline
 def act(work: Work, extras: Extras | None, tally: Record, lane: Record, state: int) -> float:
-    row = row_of(work, extras, tally, state)
+    row = row_of(work.table, work, extras, tally, state)
     lane.bits = draw(lane.random)
     lane.state = state
-    lane.pair = row.begin + choose(work.rule.explorer.kind, row, lane.bits, work.weights)
+    position = choose(work.rule.explorer.kind, row, lane.bits, work.weights)
     if extras is not None and extras.exploring_starts and lane.age == 0:
-        lane.pair = row.begin + below(lane.bits, row.length)
-    return row.leader[0]
+        position = below(lane.bits, row.length)
+    lane.pair = pair_at(work, row.begin, position)
+    return Float(row.leader[0])
 
 
 @inline
@@ -28,10 +32,7 @@ def prefetch_step(work: Work, extras: Extras | None, lane: Record) -> None:
     prefetch(work.table.values[cell:])
     if extras is not None:
         prefetch(extras.cells.updates[cell:])
-    if work.model.slots.width:
-        prefetch_outcome(work.model, lane)
-    else:
-        prefetch(work.model.slots.first[lane.pair :])
+    prefetch_move(work.environment, lane)
 
 
 @inline
@@ -48,7 +49,7 @@ def update(
 ) -> float:
     rule, cells = work.rule, extras.cells
     cell, n_cells = cell_of(extras, pair), work.table.n_cells
-    old, witness, own = float(work.table.values[cell]), 0.0, 0
+    old, witness, own = Float(work.table.values[cell]), 0.0, 0
     if rule.target == DOUBLE:
         bits = draw(lane.random)
         own = Int(bits >> Bits(63)) * n_cells
@@ -79,7 +80,7 @@ def update(
     if rule.target == DOUBLE:
         cells.twins[own + cell] = value
         value = 0.5 * cells.twins[cell] + 0.5 * cells.twins[n_cells + cell]
-    put(work.table, extras, state, cell, value)
+    value = put(work.table, extras, tally, state, cell, value)
     if extras.eta != 0.0:
         tally.gain += extras.eta * alpha * td_error
     if extras.replay.room:
@@ -88,126 +89,50 @@ def update(
 
 
 @inline
-def learn(work: Work, extras: Extras | None, tally: Record, lane: Record) -> None:
+def learn(work: Work, extras: Extras | None, tally: Record, lane: Record, time_limit: int) -> bool:
     rule, table = work.rule, work.table
-    state, pair = lane.state, lane.pair
-    visits, clocked = table.visits[pair], tally.alpha
-    table.visits[pair] = visits + 1
+    state, pair, next_state = lane.state, lane.pair, lane.next_state
+    visits, clocked = count_visit(table, pair), tally.alpha
     tally.steps += 1
     tick_rates(rule, tally, Int(STEP), tally.steps)
     lane.age += 1
     lane.total += lane.reward
 
-    next_state = lane.next_state
     terminated = next_state < 0
-    over, future = terminated or lane.age == work.model.time_limit, 0.0
+    over, future = terminated or lane.age == time_limit, 0.0
     if not terminated:
         if rule.target == SAMPLED:
             act(work, extras, tally, lane, next_state)
-            future = table.values[cell_of(extras, lane.pair)]
+            future = value_at(table, extras, lane.pair)
             if extras is not None and extras.traces.room:
                 prefetch_step(work, extras, lane)
         elif rule.target == EXPECTED:
-            future = expected_value(rule.explorer.kind, row_of(work, extras, tally, next_state), work.weights)
+            future = expected_value(rule.explorer.kind, row_of(table, work, extras, tally, next_state), work.weights)
         else:
-            future = best_in(table, extras, next_state)
+            future = best_in(table, work, extras, next_state)
     if extras is not None:
         witness = update(work, extras, tally, lane, state, pair, clocked, future, over)
     else:
-        td_error = lane.reward + rule.gamma * future - table.values[pair]
-        witness = put(table, None, state, pair, table.values[pair] + step_size(rule, clocked, visits) * td_error)
+        old = Float(table.values[pair])
+        td_error = lane.reward + rule.gamma * future - old
+        witness = put(table, None, tally, state, pair, old + step_size(rule, clocked, visits) * td_error)
     if diverges(tally, witness):
-        return
-
+        return False
     if over:
         end_episode(work, tally, lane)
-        next_state = begin_episode(work.model, lane)
-    elif rule.target == SAMPLED:
-        return
-    best = act(work, extras, tally, lane, next_state)
-    if extras is not None and lane.held and table.values[cell_of(extras, lane.pair)] < best:
-        if extras.episode.room:
-            diverges(tally, settle(work, extras, tally, lane, clocked, best))
-        lane.held = 0
+    return bool(over)
 
 
 @inline
-def goes_on(extras: Extras | None, tally: Record, pause: int) -> bool:
-    return bool(tally.steps < min(pause, tally.step_limit)) and not (extras is not None and tally.full != 0)
+def cut(work: Work, extras: Extras, tally: Record, lane: Record, clocked: float, future: float) -> None:
+    if extras.episode.room:
+        diverges(tally, settle(work, extras, tally, lane, clocked, future))
+    lane.held = 0
 
 
 @inline
-def advance_alone(work: Work, extras: Extras | None, tally: Record, stored: Records, pause: int) -> None:
-    lane = local(stored[0])
-    while goes_on(extras, tally, pause):
-        learn(work, extras, tally, lane)
-        move(work.model, lane)
-    stored[0] = lane
-
-
-@inline
-def advance_together(work: Work, extras: Extras | None, tally: Record, lanes: Records, actors: int, pause: int) -> None:
-    model, table = work.model, work.table
-    while goes_on(extras, tally, pause):
-        last = first = tally.steps % actors
-        while last < actors and goes_on(extras, tally, pause):
-            learn(work, extras, tally, lanes[last])
-            prefetch_step(work, extras, lanes[last])
-            last += 1
-        if not model.slots.width:
-            for k in range(first, last):
-                prefetch_outcome(model, lanes[k])
-        for k in range(first, last):
-            move(model, lanes[k])
-            next_state = max(lanes[k].next_state, 0)
-            prefetch(table.leaders[next_state:])
-            prefetch(table.leaders[next_state + 1 :])
-            if not table.rows.width:
-                prefetch(table.rows.first[next_state:])
-            if work.rule.target != BEST:
-                prefetch(table.values[next_state * table.rows.width :])
-
-
-@inline
-def advance_run(work: Work, extras: Extras | None, runs: Runs, run: int, pause: int) -> None:
-    tally = local(runs.tallies[run])
-    if runs.actors == 1:
-        advance_alone(work, extras, tally, runs.lanes[run:], pause)
-    else:
-        advance_together(work, extras, tally, runs.lanes[run * runs.actors :], runs.actors, pause)
-    runs.tallies[run] = tally
-
-
-@kernel
-def start_td(
-    model: Model, rule: Rule, tables: Table, runs: Runs, extras: Extras | None, seed: int, first: int, last: int
+def cut_if_exploring(
+    work: Work, extras: Extras | None, tally: Record, lane: Record, clocked: float, best: float
 ) -> None:
-    model, tables, runs = raw((model, tables, runs))
-    for run in range(first, last):
-        work, tally = work_of(model, rule, tables, runs, run), runs.tallies[run]
-        tally.alpha = rule.alpha.start
-        tally.exploration = rule.explorer.rate.start
-        for actor in range(runs.actors):
-            lane = runs.lanes[run * runs.actors + actor]
-            lane.actor = actor
-            seed_stream(lane.random, seed, run, actor)
-            act(work, raw(extras), tally, lane, begin_episode(model, lane))
-            move(model, lane)
-
-
-@kernel
-def advance_td(
-    model: Model, rule: Rule, tables: Table, runs: Runs, extras: Extras | None, first: int, last: int, quantum: int
-) -> int:
-    model, tables, runs = raw((model, tables, runs))
-    for run in range(first, last):
-        work, tally = work_of(model, rule, tables, runs, run), runs.tallies[run]
-        pause = tally.steps + quantum
-        if extras is not None:
-            advance_run(work, extras_of(raw(extras), rule, tables.n_cells, runs.actors, run), runs, run, pause)
-        else:
-            advance_run(work, None, runs, run, pause)
-        quantum = pause - tally.steps
-        if tally.steps < tally.step_limit and not tally.full:
-            return run
-    return last
+    if extras is not None and lane.held and value_at(work.table, extras, lane.pair) < best:
+        cut(work, extras, tally, lane, clocked, best)

@@ -1,12 +1,13 @@
 """The updates that reach beyond one step or one table. Each returns a witness for `diverges`."""
 
 from ..structures import VISIT, Cells, Extras, Records
-from .extras import list_of, put
+from .extras import list_of
+from .grids import assign
 from .lanes import Work, step_size
-from .platform import Int, Record, inline, larger
+from .platform import Float, Int, Record, inline, larger
 from .pointers import select
 from .random import below, draw
-from .segments import span
+from .rows import best_in, legal_pairs, pair_at, put
 from .tables import break_tie, find_leader
 
 FADED = 1e-6
@@ -31,20 +32,20 @@ def spread_error(
     if lane.held == 0 or lane.fading < 0.125:
         compact(traces, lane)
     by_visits, held = work.rule.alpha.clock == VISIT, lane.held
-    step, old = (td_error if by_visits else alpha * td_error) * lane.fading, values[cell]
+    step, old = (td_error if by_visits else alpha * td_error) * lane.fading, Float(values[cell])
     witness, own = 0.0, held
     for k in range(held):
         other = traces[k].cell
-        value = values[other] = values[other] + step * traces[k].weight
+        value = assign(values, other, values[other] + step * traces[k].weight, tally.steps)
         witness = larger(abs(value), witness)
         own = select(other == cell, k, own)
     trace = 1.0 / lane.fading + (traces[own].trace if extras.accumulate and own < held else 0.0)
     traces[own].cell, traces[own].trace, traces[own].weight = cell, trace, alpha * trace if by_visits else trace
-    values[cell] = old + step * traces[own].weight
+    value = assign(values, cell, old + step * traces[own].weight, tally.steps)
     lane.held += own == held
     lane.fading *= work.rule.gamma * extras.lam
     tally.full |= lane.held == extras.traces.room
-    return larger(witness, abs(values[cell]))
+    return larger(witness, abs(value))
 
 
 @inline
@@ -67,15 +68,17 @@ def settle(work: Work, extras: Extras, tally: Record, lane: Record, clocked: flo
         alpha = step_size(work.rule, clocked, extras.cells.updates[step.cell])
         extras.cells.updates[step.cell] += 1
         old = work.table.values[step.cell]
-        witness += 0.0 * put(work.table, extras, Int(step.state), step.cell, old + alpha * (step.reward - old))
+        witness += 0.0 * put(work.table, extras, tally, Int(step.state), step.cell, old + alpha * (step.reward - old))
     return witness
 
 
 @inline
 def second_opinion(work: Work, cells: Cells, own: int, state: int, bits: int) -> float:
-    begin, count = span(work.table.rows, state)
-    row = cells.twins[own + begin :]
-    return float(cells.twins[work.table.n_cells - own + begin + break_tie(row, count, find_leader(row, count), bits)])
+    begin, count = legal_pairs(work, state)
+    for k in range(count):
+        work.gathered[k] = cells.twins[own + pair_at(work, begin, k)]
+    best = break_tie(work.gathered, count, find_leader(work.gathered, count), bits)
+    return float(cells.twins[work.table.n_cells - own + pair_at(work, begin, best)])
 
 
 @inline
@@ -88,8 +91,8 @@ def plan(work: Work, extras: Extras, tally: Record, lane: Record, clocked: float
     for _ in range(extras.planning_steps):
         step = extras.replay.items[below(draw(lane.random), kept)]
         alpha = step_size(work.rule, clocked, extras.cells.updates[step.cell] - 1)
-        future = 0.0 if step.next_state < 0 else table.leaders[step.next_state].value
+        future = 0.0 if step.next_state < 0 else best_in(table, work, None, Int(step.next_state))
         old = table.values[step.cell]
         value = old + alpha * (step.reward + work.rule.gamma * future - old)
-        witness += 0.0 * put(table, None, Int(step.state), step.cell, value)
+        witness += 0.0 * put(table, None, tally, Int(step.state), step.cell, value)
     return witness

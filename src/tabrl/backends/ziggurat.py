@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from ..backends.structures import Ziggurat
+from .structures import Ziggurat
 
 EDGE = 3.6541528853610088  # where the tail begins if 256 layers of equal area are to reach the peak
 

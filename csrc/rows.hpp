@@ -1,0 +1,85 @@
+// Reading and writing the values of one state, in any store.
+#pragma once
+
+#include <type_traits>
+
+#include "extras.hpp"
+
+namespace tabrl {
+
+template <class Store>
+constexpr bool HAS_LEADERS = std::is_same_v<std::remove_cvref_t<Store>, Table>;
+
+TABRL_INLINE bool is_ranked(const Extras* extras) { return !extras || extras->cells.layout == RANKED; }
+
+TABRL_INLINE double value_at(const auto& table, const Extras* extras, Int pair) {
+  return table.values[cell_of(extras, pair)];
+}
+
+// The state's first pair, and how many are legal. `pair_at` then gives each of those.
+TABRL_INLINE Span legal_pairs(const auto& work, Int state) {
+  const auto [begin, count] = span(work.table.rows, state);
+  if (!is_masked(work.table)) return {begin, count};
+  Int legal = 0;
+  for (Int k = 0; k < count; ++k) {
+    work.offsets[legal] = k;
+    legal += is_legal(work.table, begin + k);
+  }
+  return {begin, legal};
+}
+
+TABRL_INLINE Int pair_at(const auto& work, Int begin, Int position) {
+  return begin + (is_masked(work.table) ? work.offsets[position] : position);
+}
+
+TABRL_INLINE double rate_at(const auto& work, const Tally& tally, Int state) {
+  if (work.rule.explorer.rate.clock != VISIT) return tally.exploration;
+  const auto [begin, count] = span(work.table.rows, state);
+  Int total = 0;
+  for (Int pair = begin; pair < begin + count; ++pair) total += visits_to(work.table, pair);
+  return after_visits(work.rule.explorer.rate, total);
+}
+
+TABRL_INLINE Row row_of(const auto& work, const Extras* extras, const Tally& tally, Int state) {
+  const auto& table = work.table;
+  const auto [begin, count] = legal_pairs(work, state);
+  const double rate = rate_at(work, tally, state);
+  if constexpr (HAS_LEADERS<decltype(table)>) {
+    if (is_ranked(extras)) return {table.values + begin, begin, count, table.leaders[state], rate};
+  }
+  if (extras && work.rule.explorer.kind == FOLLOW) return {extras->cells.chances + begin, begin, count, Leader{}, rate};
+  Leader leader{-INF, INF, 0, 0};  // in one pass, since the end of each loop over a ragged row is mispredicted
+  for (Int k = 0; k < count; ++k) {
+    const double value = work.gathered[k] = value_at(table, extras, pair_at(work, begin, k));
+    const std::int32_t held = -std::int32_t(value <= leader.value);
+    leader.best = (leader.best & held) | (std::int32_t(k) & ~held);
+    leader.ties = (leader.ties & held) + (value >= leader.value);
+    leader.value = larger(value, leader.value);
+  }
+  return {work.gathered, begin, count, leader, rate};
+}
+
+TABRL_INLINE double best_in(const auto& work, const Extras* extras, Int state) {
+  const auto& table = work.table;
+  if constexpr (HAS_LEADERS<decltype(table)>) {
+    if (is_ranked(extras)) return table.leaders[state].value;
+  }
+  const auto [begin, count] = legal_pairs(work, state);
+  double best = value_at(table, extras, pair_at(work, begin, 0));
+  for (Int k = 1; k < count; ++k) best = larger(best, value_at(table, extras, pair_at(work, begin, k)));
+  return best;
+}
+
+// Returns the value as it is stored.
+TABRL_INLINE double put(const auto& table, const Extras* extras, const Tally& tally, Int state, Int cell,
+                        double value) {
+  if constexpr (HAS_LEADERS<decltype(table)>) {
+    if (is_ranked(extras)) {
+      write(table, state, cell, value);
+      return value;
+    }
+  }
+  return assign(table.values, cell, value, tally.steps);
+}
+
+}  // namespace tabrl

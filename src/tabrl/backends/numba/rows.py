@@ -1,0 +1,115 @@
+"""Reading and writing the values of one state, in any store."""
+
+import math
+from typing import Any
+
+from ..structures import FOLLOW, RANKED, VISIT, Extras, Grid, Table
+from .explore import Row
+from .extras import cell_of
+from .grids import assign
+from .lanes import Work
+from .platform import Float, Int, Record, inline, larger, overloads
+from .pointers import select
+from .schedules import after_visits
+from .segments import span
+from .tables import is_legal, is_masked, kept, visits_to, write
+
+
+@inline
+def is_ranked(extras: Extras | None) -> bool:
+    if extras is not None:
+        return extras.cells.layout == RANKED
+    return True
+
+
+@overloads(Table, Grid)
+def value_at(table: Any, extras: Extras | None, pair: int) -> float:
+    return Float(table.values[cell_of(extras, pair)])
+
+
+@inline
+def legal_pairs(work: Work, state: int) -> tuple[int, int]:
+    begin, count = span(work.table.rows, state)
+    if not is_masked(work.table):
+        return begin, count
+    legal = 0
+    for k in range(count):
+        work.offsets[legal] = k
+        legal += is_legal(work.table, begin + k)
+    return begin, legal
+
+
+@inline
+def pair_at(work: Work, begin: int, position: int) -> int:
+    return begin + (work.offsets[position] if is_masked(work.table) else position)
+
+
+@inline
+def rate_at(work: Work, tally: Record, state: int) -> float:
+    if work.rule.explorer.rate.clock != VISIT:
+        return Float(tally.exploration)
+    begin, count = span(work.table.rows, state)
+    total = 0
+    for pair in range(begin, begin + count):
+        total += visits_to(work.table, pair)
+    return after_visits(work.rule.explorer.rate, total)
+
+
+@inline
+def scan_row(work: Work, extras: Extras | None, tally: Record, state: int) -> Row:
+    begin, count = legal_pairs(work, state)
+    rate = rate_at(work, tally, state)
+    if extras is not None and work.rule.explorer.kind == FOLLOW:
+        return Row(extras.cells.chances[begin:], begin, count, (0.0, 0.0, Int(0), Int(0)), rate)
+    top, best, ties = -math.inf, Int(0), Int(0)
+    for k in range(count):
+        value = work.gathered[k] = value_at(work.table, extras, pair_at(work, begin, k))
+        best, ties = select(value <= top, best, k), select(value <= top, ties, 0) + (value >= top)
+        top = larger(value, top)
+    return Row(work.gathered, begin, count, (top, math.inf, best, ties), rate)
+
+
+@inline
+def scan_best(work: Work, extras: Extras | None, state: int) -> float:
+    begin, count = legal_pairs(work, state)
+    best: float = value_at(work.table, extras, pair_at(work, begin, Int(0)))
+    for k in range(1, count):
+        best = larger(best, value_at(work.table, extras, pair_at(work, begin, k)))
+    return best
+
+
+@overloads(Table)
+def row_of(table: Table, work: Work, extras: Extras | None, tally: Record, state: int) -> Row:
+    if not is_ranked(extras):
+        return scan_row(work, extras, tally, state)
+    begin, count = span(table.rows, state)
+    return Row(table.values[begin:], begin, count, kept(table.leaders[state]), rate_at(work, tally, state))
+
+
+@overloads(Grid)
+def row_of(table: Any, work: Work, extras: Extras | None, tally: Record, state: int) -> Row:
+    return scan_row(work, extras, tally, state)
+
+
+@overloads(Table)
+def best_in(table: Table, work: Work, extras: Extras | None, state: int) -> float:
+    return Float(table.leaders[state].value) if is_ranked(extras) else scan_best(work, extras, state)
+
+
+@overloads(Grid)
+def best_in(table: Any, work: Work, extras: Extras | None, state: int) -> float:
+    return scan_best(work, extras, state)
+
+
+@overloads(Table)
+def put(table: Table, extras: Extras | None, tally: Record, state: int, cell: int, value: float) -> float:
+    if is_ranked(extras):
+        write(table, state, cell, value)
+    else:
+        table.values[cell] = value
+    return value
+
+
+@overloads(Grid)
+def put(table: Grid, extras: Extras | None, tally: Record, state: int, cell: int, value: float) -> float:
+    return Float(assign(table.values, cell, value, tally.steps))

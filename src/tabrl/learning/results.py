@@ -1,0 +1,74 @@
+"""The results of learning the values of states and actions."""
+
+import dataclasses
+import functools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .curve import Curve, read_curve
+from .record import Record, read_record
+from .run import Run
+
+if TYPE_CHECKING:
+    from .stepping import Stepping
+
+
+class ValueRun(Run):
+    _training: "Stepping"
+
+    @property
+    def gain(self) -> Any:
+        """The learned reward for each step, with `average=True`."""
+        return self._each(self._training.tallies["gain"].copy()) if self._training.method.eta else None
+
+    @property
+    def _predicts(self) -> bool:
+        return self._training.method.policy is not None
+
+    @functools.cached_property
+    def q(self) -> Any:
+        """Action values shaped (states, actions), with -inf for illegal actions. None for prediction."""
+        return None if self._predicts else self._each(self._training.store.q(self._training.arrays))
+
+    @functools.cached_property
+    def visits(self) -> Any:
+        """How often each pair was taken or, for prediction, each state left."""
+        return self._each(self._training.store.visits(self._training.arrays))
+
+    @functools.cached_property
+    def table(self) -> Any:
+        """By pair; by state for prediction; in the order of `problem.afterstates` for `Afterstates`."""
+        return self._training.store.table(self._training.arrays, self._each, self.backend)
+
+    @functools.cached_property
+    def policy(self) -> Any:
+        """The first best action among those tried in each state or, for prediction, the policy followed."""
+        policies = self._training.store.policies(self._training.arrays)
+        return policies if self._stacked else policies[0]
+
+    @functools.cached_property
+    def value(self) -> Any:
+        """The learned value of following the policy from each state, and 0 where nothing more can happen."""
+        return self._each(self._training.store.value(self._training.arrays))
+
+    @functools.cached_property
+    def curve(self) -> Curve | None:
+        tallies, arrays, request = self._training.tallies, self._training.arrays, self._training.request
+        if not request.curve:
+            return None
+        reached = int(tallies[f"{request.unit}s"].max())
+        curve = read_curve(arrays["bins"], tallies["shift"], reached, request.unit, self._stacked)
+        if request.evaluate_every is None:
+            return curve
+        marks = np.arange(1, arrays["scored"].max() + 1)
+        scores = self._each(np.where(marks <= arrays["scored"][:, None], arrays["scores"][:, : len(marks)], np.nan))
+        named = {"value_error" if self._predicts else "optimality_gap": scores}
+        return dataclasses.replace(curve, evaluated_at=marks * request.evaluate_every, **named)
+
+    @functools.cached_property
+    def record(self) -> Record | None:
+        training = self._training
+        if not training.request.record:
+            return None
+        return read_record(training.arrays["record"], training.tallies["steps"], training.store.split, self._stacked)

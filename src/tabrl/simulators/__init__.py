@@ -1,0 +1,1 @@
+"""Problems with no table of transitions: compiled simulators and live environments."""

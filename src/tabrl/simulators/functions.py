@@ -1,0 +1,94 @@
+"""The user's functions, copied with the globals that they read now, and compiled with checks of bounds."""
+
+import re
+import sys
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ..errors import SimulatorError
+
+Function = Callable[..., Any]
+LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names} - {"__main__", "test"}
+
+
+def plain(function: Any) -> Any:
+    return getattr(function, "py_func", function)
+
+
+def is_users(value: Any) -> bool:
+    function = plain(value)
+    return isinstance(function, types.FunctionType) and str(function.__module__).partition(".")[0] not in LIBRARIES
+
+
+def require_function(name: str, value: Any) -> Function:
+    if not isinstance(plain(value), types.FunctionType):
+        raise TypeError(f"{name} must be a plain function, not {value!r}")
+    return plain(value)  # type: ignore[no-any-return]
+
+
+def codes(code: types.CodeType) -> Iterator[types.CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from codes(constant)
+
+
+def globals_of(function: Any) -> dict[str, Any]:
+    names = {name for code in codes(function.__code__) for name in code.co_names}
+    return {name: function.__globals__[name] for name in sorted(names & function.__globals__.keys())}
+
+
+def rebuilt(function: Any, wrap: Callable[[Function], Function], seen: dict[Any, Any] | None = None) -> Function:
+    """`wrap` of a copy that no later change to a global reaches. The user's helpers are treated alike."""
+    function, seen = plain(function), {} if seen is None else seen
+    if function in seen:
+        return seen[function]  # type: ignore[no-any-return]
+
+    def held(value: Any) -> Any:
+        return rebuilt(value, wrap, seen) if is_users(value) else value.copy() if type(value) is np.ndarray else value
+
+    namespace, cells = {"__name__": function.__module__}, tuple(types.CellType() for _ in function.__closure__ or ())
+    copy = types.FunctionType(function.__code__, namespace, function.__name__, function.__defaults__, cells)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    seen[function] = wrapped = wrap(copy)
+    namespace |= {name: held(value) for name, value in globals_of(function).items()}
+    for cell, original in zip(cells, function.__closure__ or (), strict=True):
+        cell.cell_contents = held(original.cell_contents)
+    return wrapped
+
+
+def jitted(function: Function) -> Function:
+    from numba import njit
+
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
+    return njit(function, boundscheck=True, **options)  # type: ignore[no-any-return]
+
+
+def compile_for(name: str, function: Any, arguments: dict[str, Any]) -> Any:
+    """Compiles a jitted function for arguments of these types, and returns the type of its result."""
+    call = f"{name}({', '.join(arguments)})"
+    try:
+        _, filled = function.fold_argument_types(list(arguments.values()), {})
+    except Exception as error:
+        raise SimulatorError(f"{function.__name__} cannot be called as {call}: {_gist(error)}") from None
+    try:
+        function.compile(tuple(filled))
+    except Exception as error:
+        raise SimulatorError(
+            f"{call} does not compile: {_gist(error)}. It may use what numba supports; compiled=False runs it as Python"
+        ) from error
+    return function.overloads[tuple(filled)].signature.return_type
+
+
+def _gist(error: Exception) -> str:
+    """The cause, and the innermost line of the user's, from one of numba's long messages."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    cause, *_ = re.split(r"\n\s*(?:During|File|There are|Signature|Args)", re.sub(r"Failed in nopython.*\n", "", text))
+    cause = re.sub(r"Random\(Record\(.*?\) x 1\)", "rng", " ".join(cause.split()))
+    if "readonly" in cause:
+        cause += " (params, global arrays and the state given to legal or a rule are read-only)"
+    place = re.search(r'File "(?![^"]*(?:numba|tabrl)[/\\])([^"]*)", line (\d+)', text)
+    return f"{cause:.400}{f' ({place[1]}, line {place[2]})' if place else ''}"

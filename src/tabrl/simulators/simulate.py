@@ -1,0 +1,172 @@
+"""`simulate`: scoring a policy by roll-outs."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import checks
+from ..backends.arrays import aligned_zeros, widened
+from ..backends.structures import FAULT, OUTSIDE, SCENE, Floats, Ints
+from ..errors import SimulatorError
+from ..planning.graph import endless_state
+from ..problems.mdp import MDP
+from ..tables.policy import as_policy
+from ..tables.spaces import NO_SPACE, StateSpace
+from ..tables.vector_policy import TablePolicy
+from .base import LONGEST_EPISODE, endless
+from .live import Live, is_env
+from .policies import Follower
+from .simulator import Simulator
+
+STEPS_A_CALL = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Rollouts:
+    """The discounted `returns` and the `lengths` of the episodes.
+
+    `average` is the mean reward of a step, and `untried` the share of steps at which a table had no action.
+    """
+
+    returns: Floats
+    lengths: Ints
+    average: float
+    untried: float
+    seed: int
+
+    @property
+    def mean(self) -> float:
+        return float(self.returns.mean())
+
+    @functools.cached_property
+    def interval(self) -> tuple[float, float]:
+        """Student's, for the mean return, at 95%."""
+        from scipy.special import stdtrit
+
+        if (count := len(self.returns)) < 2:
+            return -math.inf, math.inf
+        reach = float(stdtrit(count - 1, 0.975) * self.returns.std(ddof=1) / math.sqrt(count))
+        return self.mean - reach, self.mean + reach
+
+    def __repr__(self) -> str:
+        untried = f", {self.untried:.2%} of steps in untried states" if self.untried else ""
+        reach = self.interval[1] - self.mean
+        return f"Rollouts({len(self.returns):,} episodes, mean return {self.mean:.6g} +- {reach:.2g}{untried})"
+
+
+def simulate(
+    problem: Any,
+    policy: Any,
+    *,
+    gamma: float,
+    episodes: int | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    fallback: Any = None,
+) -> Rollouts:
+    """Follows `policy` on a simulator, a model or a live environment, for some `episodes` or `steps`.
+
+    Episode i's random numbers depend on `(seed, i)` alone, so policies that share a seed meet like chances.
+    With `steps`, the episode under way at the end is left out of `returns`, unless it is the only one.
+
+    Args:
+        policy: A `Policy`, a function of the state, a `{state: action}`, an array, one action, or "uniform".
+        fallback: An action or a function, for the states in which a learned policy tried nothing. By default,
+            the first legal action.
+    """
+    gamma, seed = checks.number("gamma", gamma, 0, 1), checks.seed_or_drawn(seed)
+    amount, unit = checks.budget(steps, episodes, 1)
+    most = (amount, math.inf) if unit == "episode" else (math.inf, amount)
+    checks.afford(f"{amount:,} episodes", 48 * amount * (unit == "episode"))
+    idle = 0.0
+    if isinstance(problem, MDP):
+        idle = float(problem.start[problem.terminal].sum())
+        problem, policy, fallback = *_from_model(problem, policy, fallback, unit), None
+    if isinstance(problem, Simulator):
+        returns, totals, lengths, ended, untried = _on_simulator(problem, policy, fallback, gamma, seed, *most)
+    elif isinstance(problem, Live) or is_env(problem):
+        live = problem if isinstance(problem, Live) else Live(problem)
+        returns, totals, lengths, ended, untried = _on_live(live, policy, fallback, gamma, seed, *most)
+    else:
+        raise TypeError(f"problem must be a Simulator, an MDP or a Gymnasium environment, not {problem!r}")
+    taken, average = int(lengths.sum()), float(totals.sum() / lengths.sum())
+    returns, lengths = returns[: max(ended, 1)].copy(), lengths[: max(ended, 1)].copy()
+    if idle:  # the episodes that start in a terminal state
+        empty = np.random.default_rng(seed).random(len(returns)) < idle
+        returns[empty] = lengths[empty] = 0
+    return Rollouts(returns, lengths, average, untried / taken, seed)
+
+
+def _from_model(mdp: MDP, policy: Any, fallback: Any, unit: str) -> tuple[Simulator, TablePolicy]:
+    from .models import as_simulator
+
+    pairs, states = mdp._pairs, mdp.states[~mdp.terminal].tolist()
+    if fallback is not None:
+        raise ValueError("fallback is for simulators and live environments; on a model a policy covers every state")
+    if callable(policy):
+        policy = {state: policy(state) for state in states}
+    elif isinstance(policy, str) and policy == "uniform":
+        policy = mdp.legal / np.maximum(mdp.legal.sum(axis=1, keepdims=True), 1)
+    elif isinstance(policy, int | np.integer | str):
+        policy = dict.fromkeys(states, policy)
+    policy = as_policy(pairs, policy)
+    if unit == "episode" and mdp.time_limit is None and (state := endless_state(mdp, policy, False)) is not None:
+        raise ValueError(f"under this policy an episode that comes to state {state!r} cannot end: give steps=")
+    simulator = mdp._remember(as_simulator, lambda: as_simulator(mdp, compiled=True))
+    chances = pairs.to_grid(policy.weights(), 0.0)
+    return simulator, TablePolicy(
+        StateSpace.box((mdp.n_states,)), simulator._actions, chances, None, policy._stochastic
+    )
+
+
+def _on_simulator(
+    simulator: Simulator, policy: Any, fallback: Any, gamma: float, seed: int, episodes: float, steps: float
+) -> tuple[Floats, Floats, Ints, int, int]:
+    from .guides import Guide
+    from .rollouts import Episodes, roll_out
+
+    engine, guide, space = simulator._engine, Guide(simulator, policy, fallback), simulator._space
+    scene, sights = aligned_zeros((1,), SCENE), np.zeros((2, engine.stride), np.int64)
+    simulation, box = (
+        engine.lower(guide, scene, sights, simulator.time_limit),
+        space.lower() if space.shape else NO_SPACE,
+    )
+    kept = Episodes(np.zeros(1), np.zeros(1), np.zeros(1, np.int64), np.zeros(1, np.int64), np.ones(1))
+    while steps and (ended := int(kept.ended[0])) < episodes:
+        if ended == len(kept.lengths):
+            room = int(min(4 * ended, episodes))
+            checks.afford(f"the returns of {room:,} episodes", 24 * room)
+            kept = kept._replace(**{name: widened(getattr(kept, name), room) for name in kept._fields[:3]})
+        elif steps == math.inf and not simulator.time_limit and kept.lengths[ended] >= LONGEST_EPISODE:
+            raise endless()
+        status = roll_out(
+            simulation, box, kept, gamma, np.uint64(seed), len(kept.lengths), int(min(steps, STEPS_A_CALL))
+        )
+        if status == FAULT:
+            raise engine.fault(guide, scene, sights)
+        if status == OUTSIDE:
+            raise SimulatorError(f"the simulator came to {space.outside(sights[0, : space.size])}")
+        steps -= status
+    return kept.returns, kept.totals, kept.lengths, int(kept.ended[0]), int(scene["untried"][0])
+
+
+def _on_live(
+    live: Live, policy: Any, fallback: Any, gamma: float, seed: int, episodes: float, steps: float
+) -> tuple[Floats, Floats, Ints, int, int]:
+    follow, rows, ended = Follower(live, policy, fallback, np.random.default_rng(seed)), [], 0
+    while steps and ended < episodes:
+        observation, info = live.env.reset(seed=checks.derived_seed(seed, ended))
+        value, total, length, over = 0.0, 0.0, 0, False
+        while steps and not over:
+            action = follow(observation, live._mask(info) if live._masked else None)
+            observation, reward, terminated, truncated, info = live.env.step(action)
+            reward = checks.number(f"the reward for action {action}", np.asarray(reward, float).item())
+            value, total, length, steps = value + gamma**length * reward, total + reward, length + 1, steps - 1
+            over = terminated or truncated or (live._masked and not any(live._mask(info)))
+        rows.append((value, total, length))
+        ended += bool(over)
+    returns, totals, lengths = map(np.array, zip(*rows, strict=True))
+    return returns, totals, lengths, ended, follow.untried

@@ -1,5 +1,8 @@
 """Contenders take turns within one process, so that each ratio compares neighbouring moments."""
 
+import os
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,6 +32,29 @@ class Contender:
     work: float = 1.0  # steps, games or solves in one run
     quality: Callable[[Any], float] | None = None
     prepare: Callable[[int], Any] = int  # untimed; takes the round, which is the seed
+
+
+class Peak:
+    """The most by which the process's resident memory rises inside a `with`, sampled from another process."""
+
+    WATCH = """
+import psutil, select, sys
+process = psutil.Process(int(sys.argv[1]))
+first = most = process.memory_info().rss
+print(flush=True)
+while not select.select([sys.stdin], [], [], 0.002)[0]:
+    most = max(most, process.memory_info().rss)
+print(max(most, process.memory_info().rss) - first)
+"""
+
+    def __enter__(self):
+        command = [sys.executable, "-c", self.WATCH, str(os.getpid())]
+        self._watcher = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._watcher.stdout.readline()
+        return self
+
+    def __exit__(self, *_):
+        self.bytes = int(self._watcher.communicate()[0])
 
 
 def timed(function, *arguments):

@@ -85,13 +85,29 @@ void define(py::module_& module, const char* name, Result (*kernel)(Arguments...
   });
 }
 
-// A function that converts the arguments once, and returns the kernel bound to them. It keeps the GIL.
+// A function that converts the arguments once, and returns the kernel bound to them. It keeps the GIL, and is
+// a bare C function, since pybind11's dispatch would cost more than the kernel.
 template <class Result, class... Arguments>
 void define_binder(py::module_& module, const char* name, Result (*kernel)(Arguments...)) {
+  struct Bound {
+    Result (*function)(Arguments...);
+    std::tuple<std::remove_cvref_t<Arguments>...> arguments;
+    py::tuple alive;
+  };
+  static constexpr auto call = [](PyObject* capsule, PyObject*) -> PyObject* {
+    const Bound& bound = *static_cast<Bound*>(PyCapsule_GetPointer(capsule, nullptr));
+    if constexpr (std::is_void_v<Result>) {
+      std::apply(bound.function, bound.arguments);
+      Py_RETURN_NONE;
+    } else {
+      return PyLong_FromLongLong(std::apply(bound.function, bound.arguments));
+    }
+  };
+  static PyMethodDef method{"bound", call, METH_NOARGS, nullptr};
   module.def(name, [kernel](Handle<Arguments>... objects) {
-    const std::tuple arguments{convert<std::remove_cvref_t<Arguments>>(objects)...};
-    return py::cpp_function(
-        [kernel, arguments, alive = py::make_tuple(objects...)] { return std::apply(kernel, arguments); });
+    auto* bound = new Bound{kernel, {convert<std::remove_cvref_t<Arguments>>(objects)...}, py::make_tuple(objects...)};
+    const py::capsule owner(bound, [](void* held) { delete static_cast<Bound*>(held); });
+    return py::reinterpret_steal<py::object>(PyCFunction_New(&method, owner.ptr()));
   });
 }
 

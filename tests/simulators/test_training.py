@@ -129,7 +129,9 @@ def test_prediction_of_a_rule_and_of_probabilities(learner):
 
 def test_the_average_reward_is_learned_and_termination_is_refused(digits):
     learner = tr.QLearning(average=True, eta=0.1)
-    assert tr.train(walk().with_params(length=-1, slip=1), learner, steps=10**5, seed=0, table=hashed()).gain == pytest.approx(-0.5, abs=0.05)
+    assert tr.train(
+        walk().with_params(length=-1, slip=1), learner, steps=10**5, seed=0, table=hashed()
+    ).gain == pytest.approx(-0.5, abs=0.05)
     with pytest.raises(ValueError, match="never terminates"):
         tr.train(walk(), learner, steps=10**5, seed=0)
 

@@ -91,7 +91,9 @@ class Agent:
 
     def _recover(self, status: int) -> int:
         if (status := self._hand.recover(status)) < 0:
-            raise DivergenceError(f"values have diverged, at step {self._training.tallies['steps'][0]:,}. {self._training.why_diverged()}")
+            raise DivergenceError(
+                f"values have diverged, at step {self._training.tallies['steps'][0]:,}. {self._training.why_diverged()}"
+            )
         return status
 
     def act(self, state: Any, legal: Any = None) -> int:

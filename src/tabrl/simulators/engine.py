@@ -12,7 +12,7 @@ from ..errors import SimulatorError
 from ..tables.spaces import StateSpace
 from .base import stride_of
 from .entries import PYTHON, RNG, Entry, Frame, compiled_entry, playing, ruling
-from .functions import Function, compile_for, jitted, rebuilt
+from .functions import Function, compile_for, digest, jitted, rebuilt
 
 NUMBER = types.Number, types.Boolean
 
@@ -38,6 +38,7 @@ class Engine:
 
     def __init__(self, frame: Frame, functions: list[Any], params: Any, built: dict[Any, Any] | None) -> None:
         self.frame, self.compiled, self.given = frame, built is not None, () if params is None else (params,)
+        self._built = built
         self.space = StateSpace(frame.size, frame.dtype.kind == "f")
         reset, step, legal = (function or _always for function in functions)
         entry, self.params = None, 0
@@ -78,11 +79,12 @@ class Engine:
         takes_params = bool(self.given and rest) and (rest[0].default is rest[0].empty or rest[0].name == "params")
         body = functools.partial(ruling, self.frame, takes_rng=takes_rng, takes_params=takes_params)
         entry = None
-        if self.compiled:
+        if self._built is not None and (entry := self._built.get(key := (self._parcel.kind, digest(function)))) is None:
             rule, names = rebuilt(function, jitted), ["state"] + ["rng"] * takes_rng + ["params"] * takes_params
             if not isinstance(result := compile_for("rule", rule, self._types(*names, writes=False)), NUMBER):
                 raise SimulatorError(f"a rule must return an action on every path, not {result}")
             entry = compiled_entry(self.frame, functools.partial(body, rule=rule), self._parcel.kind)
+            self._built[key] = entry
         return Entry(self.frame, body(PYTHON, rebuilt(function, lambda copy: copy)), self.given, entry)
 
     @property

@@ -1,5 +1,6 @@
 """The user's functions, copied with the globals that they read now, and compiled with checks of bounds."""
 
+import hashlib
 import re
 import sys
 import types
@@ -11,6 +12,7 @@ import numpy as np
 from ..errors import SimulatorError
 
 Function = Callable[..., Any]
+CONSTANTS = int, float, tuple, np.ndarray, np.generic
 LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names} - {"__main__", "test"}
 
 
@@ -36,8 +38,12 @@ def codes(code: types.CodeType) -> Iterator[types.CodeType]:
             yield from codes(constant)
 
 
+def names_in(function: Any) -> set[str]:
+    return {name for code in codes(function.__code__) for name in code.co_names}
+
+
 def globals_of(function: Any) -> dict[str, Any]:
-    names = {name for code in codes(function.__code__) for name in code.co_names}
+    names = names_in(function)
     return {name: function.__globals__[name] for name in sorted(names & function.__globals__.keys())}
 
 
@@ -63,8 +69,9 @@ def rebuilt(function: Any, wrap: Callable[[Function], Function], seen: dict[Any,
 def jitted(function: Function) -> Function:
     from numba import njit
 
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return njit(function, boundscheck=True, **options)  # type: ignore[no-any-return]
+    from ..backends.numba.platform import FRAGMENT
+
+    return njit(function, boundscheck=True, forceinline=True, **FRAGMENT)  # type: ignore[no-any-return]
 
 
 def compile_for(name: str, function: Any, arguments: dict[str, Any]) -> Any:
@@ -92,3 +99,34 @@ def _gist(error: Exception) -> str:
         cause += " (params, global arrays and the state given to legal or a rule are read-only)"
     place = re.search(r'File "(?![^"]*(?:numba|tabrl)[/\\])([^"]*)", line (\d+)', text)
     return f"{cause:.400}{f' ({place[1]}, line {place[2]})' if place else ''}"
+
+
+def digest(*things: Any) -> str:
+    """Changes whenever the code of a function does, or any value that it or its helpers read."""
+    hashed, seen = hashlib.blake2b(digest_size=16), set()
+
+    def feed(value: Any) -> None:
+        parts: Any = ()
+        if is_users(value) and (function := plain(value)) not in seen:
+            seen.add(function)
+            cells = [cell.cell_contents for cell in function.__closure__ or ()]
+            read, names = [*globals_of(function).values(), *cells], sorted(names_in(function))
+            modules = (vars(item) for item in read if isinstance(item, types.ModuleType))
+            constants = [own[name] for own in modules for name in names if isinstance(own.get(name), CONSTANTS)]
+            parts = function.__code__, function.__defaults__, read, constants
+        elif isinstance(value, types.CodeType):
+            parts = value.co_code, value.co_names, value.co_consts
+        elif isinstance(value, np.ndarray):
+            parts = value.dtype.str, value.shape
+            hashed.update(np.ascontiguousarray(value).data)
+        elif isinstance(value, tuple | list):
+            parts = value
+        else:
+            hashed.update(str(getattr(value, "__name__", None) or repr(value)).encode())
+        hashed.update(b"(")
+        for part in parts:
+            feed(part)
+        hashed.update(b")")
+
+    feed(things)
+    return hashed.hexdigest()

@@ -10,7 +10,7 @@ from numba import njit, types
 from numba.extending import overload, overload_method, register_jitable
 
 from ..backends.numba import samplers
-from ..backends.numba.platform import Bits, Float, Int, Record
+from ..backends.numba.platform import INLINED, Bits, Float, Int, Record
 from ..backends.numba.random import draw, low_half
 from ..backends.structures import Ziggurat
 from ..backends.ziggurat import layers
@@ -149,10 +149,12 @@ def _sized(size: Any, dtype: Any, sampler: Any, arguments: Any) -> Any:
     return (_one if size is None else _many)(size, dtype, sampler, arguments)
 
 
-overload(_sized, strict=False, jit_options={"forceinline": True})(lambda size, dtype, sampler, arguments: _one if size == types.none else _many)
+overload(_sized, strict=False, jit_options=INLINED)(
+    lambda size, dtype, sampler, arguments: _one if size == types.none else _many
+)
 
 
-@register_jitable(forceinline=True)  # type: ignore[untyped-decorator]
+@register_jitable(**INLINED)  # type: ignore[untyped-decorator]
 def _bounds(low: Any, high: Any) -> Any:
     return (0, low) if high is None else (low, high)
 
@@ -193,7 +195,7 @@ def _compile_method(name: str) -> None:
     def choose(rng: Any, *_: Any, **__: Any) -> Any:
         return method if rng.instance_class is Random else None
 
-    overload_method(types.NamedUniTuple, name, strict=False, jit_options={"forceinline": True})(choose)
+    overload_method(types.NamedUniTuple, name, strict=False, jit_options=INLINED)(choose)
 
 
 for _name in METHODS:

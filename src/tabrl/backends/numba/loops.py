@@ -5,7 +5,7 @@ from typing import Any
 from ..structures import SAMPLED, Extras, Records, Rule, Runs
 from .extras import extras_of
 from .lanes import Work, begin_episode, work_of
-from .platform import Record, inline, kernel
+from .platform import Record, inline, lean_kernel
 from .pointers import local, raw
 from .random import seed_stream
 from .simulation import arrive, environment_of, first_state, move, move_together, prepare
@@ -75,7 +75,7 @@ def start_run(work: Work, extras: Extras | None, runs: Runs, seed: int, run: int
         move(work.environment, work.table, lane)
 
 
-@kernel
+@lean_kernel
 def start_td(
     environment: Any, rule: Rule, tables: Any, runs: Runs, extras: Extras | None, seed: int, first: int, last: int
 ) -> None:
@@ -85,7 +85,7 @@ def start_td(
         start_run(work, raw(extras), runs, seed, run)
 
 
-@kernel
+@lean_kernel
 def advance_td(
     environment: Any, rule: Rule, tables: Any, runs: Runs, extras: Extras | None, first: int, last: int, quantum: int
 ) -> int:

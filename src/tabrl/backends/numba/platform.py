@@ -4,7 +4,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from llvmlite import binding
 from numba import njit
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.extending import overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,14 +21,56 @@ def kernel(function: Function) -> Function:
     return cast(Function, njit(function, nogil=True, cache=True, error_model="numpy"))
 
 
-def outline(function: Function, **options: bool) -> Function:
-    return cast(
-        Function, njit(function, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
-    )
+class _Fragment(JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only ever linked into a kernel.
+
+    numba would optimise it and make machine code of it at every level of inlining, which takes several times
+    as long as the kernel itself.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # keeps a copy
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+
+
+class _Lean(JITCodeLibrary):  # type: ignore[misc]
+    """A kernel of many short loops, where unrolling and vectorising cost compile time and gain nothing."""
+
+    def _optimize_final_module(self) -> None:
+        options = binding.create_pipeline_tuning_options(speed_level=2)
+        options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+def _into(library: type) -> type:
+    class Pipeline(Compiler):  # type: ignore[misc]
+        def compile_extra(self, function: Any) -> Any:
+            self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
+            self.state.library.enable_object_caching()
+            return super().compile_extra(function)
+
+    return Pipeline
+
+
+def lean_kernel(function: Function) -> Function:
+    options = {"pipeline_class": _into(_Lean), "no_cfunc_wrapper": True}
+    return cast(Function, njit(function, nogil=True, cache=True, error_model="numpy", **options))
+
+
+FRAGMENT = {"pipeline_class": _into(_Fragment), "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+INLINED = FRAGMENT | {"forceinline": True, "error_model": "numpy"}
+
+
+def outline(function: Function) -> Function:
+    return cast(Function, njit(function, error_model="numpy", **FRAGMENT))
 
 
 def inline(function: Function) -> Function:
-    return outline(function, forceinline=True)
+    return cast(Function, njit(function, **INLINED))
 
 
 _OVERLOADS: dict[str, tuple[Any, dict[Any, Any]]] = {}
@@ -46,8 +91,7 @@ def overloads(*kinds: Any) -> Callable[[Callable[..., Any]], Any]:
             def choose(*types: Any) -> Any:
                 return versions.get(getattr(types[0], "instance_class", None) or types[0].dtype)
 
-            options = {"forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-            overload(name, jit_options=options, strict=False)(choose)
+            overload(name, jit_options=INLINED, strict=False)(choose)
             _OVERLOADS[function.__name__] = name, versions
         shared, versions = _OVERLOADS[function.__name__]
         versions.update(dict.fromkeys(kinds, function))

@@ -12,6 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from .platform import INLINED
+
 
 class Pointer(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any) -> None:
@@ -95,8 +97,8 @@ def _setitem(pointer: Any, index: Any, value: Any) -> Any:
     return lambda pointer, index, value: _store(_offset(pointer, index), value)
 
 
-overload(operator.getitem, jit_options={"forceinline": True}, strict=False)(_getitem)
-overload(operator.setitem, jit_options={"forceinline": True}, strict=False)(_setitem)
+overload(operator.getitem, jit_options=INLINED, strict=False)(_getitem)
+overload(operator.setitem, jit_options=INLINED, strict=False)(_setitem)
 
 
 @instruction

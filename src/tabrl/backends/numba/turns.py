@@ -32,7 +32,7 @@ from .extras import extras_of
 from .grids import address_of, is_legal, locate, mark_legal
 from .lanes import Work, begin_episode, work_of
 from .parcels import unpack
-from .platform import Int, Record, inline, kernel, outline, overloads
+from .platform import Int, Record, inline, lean_kernel, outline, overloads
 from .pointers import bit_cast
 from .rows import best_in, row_of
 from .td import act, cut, cut_if_exploring, learn
@@ -136,6 +136,6 @@ def take_turn(rule: Rule, tables: Any, runs: Runs, extras: Extras | None, turn: 
     return serve(work, None, tally, lane, turn)
 
 
-@kernel
+@lean_kernel
 def take_turn_at(address: int, kind: Any) -> int:
     return take_turn(*unpack(address, kind))

@@ -1,0 +1,9 @@
+import runpy
+from pathlib import Path
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def test_learning_beats_tuned_reorder_points():
+    rule, learned = runpy.run_path(str(EXAMPLES / "inventory.py"))["main"](30_000_000)
+    assert learned < 0.97 * rule

@@ -3,10 +3,12 @@
 import argparse
 from pathlib import Path
 
-from . import bandits, family, learning, overheads, planning, scale
+from . import approximation, bandits, family, learning, overheads, planning, scale
 from .harness import Settings
 
-CASES = learning.CASES | family.CASES | scale.CASES | bandits.CASES | planning.CASES | overheads.CASES
+CASES = (
+    learning.CASES | family.CASES | scale.CASES | approximation.CASES | bandits.CASES | planning.CASES | overheads.CASES
+)
 
 
 def main(arguments=None):

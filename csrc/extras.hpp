@@ -17,6 +17,7 @@ struct Cells {
   Int* stamps;    // the step at which each last had a Monte Carlo update
   double* twins;  // the two tables of Double Q-learning, of which the run's own holds the mean
   Int* twin_updates;
+  Int n_stamps;
 };
 
 struct Trace {
@@ -27,7 +28,7 @@ struct Trace {
 
 struct Transition {
   std::int32_t state, next_state;
-  Int cell;
+  Int pair;
   double reward;
 };
 
@@ -49,6 +50,8 @@ struct Extras {
   List<Transition> episode;  // for each lane
   List<Transition> replay;
   List<Entry> record;
+  List<double> critic;  // a policy gradient's state values, by feature
+  double critic_alpha;
   double lam;
   Int accumulate;
   Int first_visit;
@@ -66,13 +69,14 @@ TABRL_INLINE List<Item> list_of(const List<Item>& lists, Int index) {
 TABRL_INLINE Extras extras_of(Extras extras, const Rule& rule, Int n_cells, Int actors, Int run) {
   const Int twins = rule.target == DOUBLE ? 2 * run * n_cells : 0;
   extras.cells.updates += run * n_cells;
-  extras.cells.stamps += extras.first_visit * run * n_cells;
+  extras.cells.stamps += run * extras.cells.n_stamps;
   extras.cells.twins += twins;
   extras.cells.twin_updates += twins;
   extras.traces = list_of(extras.traces, run * actors);
   extras.episode = list_of(extras.episode, run * actors);
   extras.replay = list_of(extras.replay, run);
   extras.record = list_of(extras.record, run);
+  extras.critic = list_of(extras.critic, run);
   return extras;
 }
 

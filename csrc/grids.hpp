@@ -60,7 +60,7 @@ TABRL_INLINE Int address_of(const Grid<Value>& table, const Int* state) {
 
 // The state's row, made if need be; or OUTSIDE or NO_ROOM.
 template <class Value>
-TABRL_INLINE Int locate(const Grid<Value>& table, Int address, const Int* state) {
+TABRL_INLINE Int locate(const Grid<Value>& table, Int address, const Int* state, Int) {
   if (!table.space.n_slots) return address;
   const Int slot = slot_of(table.space, address, state);
   Int row = row_in(table.space, slot);

@@ -9,7 +9,7 @@
 
 namespace tabrl {
 
-enum Target : Int { BEST, SAMPLED, EXPECTED, DOUBLE };
+enum Target : Int { BEST, SAMPLED, EXPECTED, DOUBLE, CRITIC };
 
 struct Rule {
   Int target;
@@ -27,8 +27,8 @@ struct Lane {
   Int age;
   double total;
   Int actor;
-  Int held;  // traces, or steps of a Monte Carlo episode
-  double fading;
+  Int held;       // traces, or steps of a Monte Carlo episode
+  double fading;  // of its traces, or the discount of a policy gradient
 };
 
 // How far one run has come, and where it is to stop.
@@ -36,7 +36,8 @@ struct Tally {
   Int steps, episodes, step_limit, episode_limit;
   double alpha, exploration;  // the rates that follow a clock
   double gain;
-  Int shift;  // of its curve
+  double norm, reach;  // with features: their largest squared length, and the largest reward
+  Int shift;           // of its curve
   Int diverged;
   Int full;  // whether Python must make room, or report a fault, before the next step
 };
@@ -60,7 +61,7 @@ struct Work {
   Curves curve;
   double* weights;
   double* gathered;
-  Int* offsets;  // of the legal pairs in a masked row
+  Int* offsets;  // of the legal pairs in a masked row; before them, the step for which `weights` were left, if any
 };
 
 template <class Environment, class Store>
@@ -75,7 +76,7 @@ TABRL_INLINE Work<Environment, Store> work_of(const Environment& environment, co
           curve,
           scratch,
           scratch + runs.widest,
-          runs.offsets + run * runs.widest};
+          runs.offsets + run * runs.widest + 1};
 }
 
 TABRL_INLINE double step_size(const Rule& rule, double clocked, Int updates) {

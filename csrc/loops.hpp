@@ -35,8 +35,10 @@ TABRL_INLINE bool goes_on(const Extras* extras, const Tally& tally, Int pause) {
 
 TABRL_INLINE void advance_alone(const auto& work, const Extras* extras, Tally& tally, Lane& stored, Int pause) {
   Lane lane = stored;  // a local copy can live in registers
-  while (goes_on(extras, tally, pause) && take_step(work, extras, tally, lane))
+  while (goes_on(extras, tally, pause) && take_step(work, extras, tally, lane)) {
+    if (extras && !extras->episode.room) work.offsets[-1] = tally.steps + 1;  // saves an actor-critic half its work
     move(work.environment, work.table, lane);
+  }
   stored = lane;
 }
 
@@ -55,7 +57,7 @@ TABRL_INLINE void advance_together(const auto& work, const Extras* extras, Tally
 
 TABRL_INLINE void advance_run(const auto& work, const Extras* extras, const Runs& runs, Int run, Int pause) {
   Tally tally = runs.tallies[run];
-  if (runs.actors == 1) {
+  if (IS_LINEAR<decltype(work.table)> || runs.actors == 1) {
     advance_alone(work, extras, tally, runs.lanes[run], pause);
   } else {
     advance_together(work, extras, tally, runs.lanes + run * runs.actors, runs.actors, pause);
@@ -73,7 +75,7 @@ TABRL_APART void advance_with(auto work, Extras extras, const Runs& runs, Int ru
 }
 
 using Environment = std::variant<Model, Simulation>;
-using Store = std::variant<Table, Grid<double>, Grid<float>>;
+using Store = std::variant<Table, Grid<double>, Grid<float>, Linear>;
 
 // Calls `task(work)` for one run. A model has leaders unless it is in float32, and a simulator never has.
 void with_work(const Environment& environment, const Rule& rule, const Store& store, const Runs& runs, Int run,
@@ -116,7 +118,9 @@ inline Int advance_td(Environment environment, Rule rule, Store tables, Runs run
     const Tally& tally = runs.tallies[run];
     const Int pause = tally.steps + quantum;
     with_work(environment, rule, tables, runs, run, [&](const auto& work) {
-      if (!extras) return advance_plain(work, runs, run, pause);
+      if constexpr (!IS_LINEAR<decltype(work.table)>) {
+        if (!extras) return advance_plain(work, runs, run, pause);
+      }
       advance_with(work, extras_of(*extras, rule, work.table.n_cells, runs.actors, run), runs, run, pause);
     });
     quantum = pause - tally.steps;

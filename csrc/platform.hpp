@@ -9,7 +9,9 @@
 #if defined(__GNUC__)
 #define TABRL_INLINE [[gnu::always_inline]] inline
 #define TABRL_APART [[gnu::noinline]] inline
+#define TABRL_UNROLL _Pragma("GCC unroll 4")
 #else
+#define TABRL_UNROLL
 #define TABRL_INLINE __forceinline
 #define TABRL_APART __declspec(noinline) inline
 #endif

@@ -3,18 +3,18 @@
 
 #include <type_traits>
 
-#include "extras.hpp"
+#include "linear.hpp"
 
 namespace tabrl {
 
 template <class Store>
 constexpr bool HAS_LEADERS = std::is_same_v<std::remove_cvref_t<Store>, Table>;
 
-TABRL_INLINE bool is_ranked(const Extras* extras) { return !extras || extras->cells.layout == RANKED; }
+// Features always come with extras, and with one actor.
+template <class Store>
+constexpr bool IS_LINEAR = std::is_same_v<std::remove_cvref_t<Store>, Linear>;
 
-TABRL_INLINE double value_at(const auto& table, const Extras* extras, Int pair) {
-  return table.values[cell_of(extras, pair)];
-}
+TABRL_INLINE bool is_ranked(const Extras* extras) { return !extras || extras->cells.layout == RANKED; }
 
 // The state's first pair, and how many are legal. `pair_at` then gives each of those.
 TABRL_INLINE Span legal_pairs(const auto& work, Int state) {
@@ -48,9 +48,10 @@ TABRL_INLINE Row row_of(const auto& work, const Extras* extras, const Tally& tal
     if (is_ranked(extras)) return {table.values + begin, begin, count, table.leaders[state], rate};
   }
   if (extras && work.rule.explorer.kind == FOLLOW) return {extras->cells.chances + begin, begin, count, Leader{}, rate};
+  sum_columns(table, state, work.weights);
   Leader leader{-INF, INF, 0, 0};  // in one pass, since the end of each loop over a ragged row is mispredicted
   for (Int k = 0; k < count; ++k) {
-    const double value = work.gathered[k] = value_at(table, extras, pair_at(work, begin, k));
+    const double value = work.gathered[k] = scanned(table, extras, state, pair_at(work, begin, k), work.weights);
     const std::int32_t held = -std::int32_t(value <= leader.value);
     leader.best = (leader.best & held) | (std::int32_t(k) & ~held);
     leader.ties = (leader.ties & held) + (value >= leader.value);
@@ -65,8 +66,10 @@ TABRL_INLINE double best_in(const auto& work, const Extras* extras, Int state) {
     if (is_ranked(extras)) return table.leaders[state].value;
   }
   const auto [begin, count] = legal_pairs(work, state);
-  double best = value_at(table, extras, pair_at(work, begin, 0));
-  for (Int k = 1; k < count; ++k) best = larger(best, value_at(table, extras, pair_at(work, begin, k)));
+  sum_columns(table, state, work.weights);
+  double best = scanned(table, extras, state, pair_at(work, begin, 0), work.weights);
+  for (Int k = 1; k < count; ++k)
+    best = larger(best, scanned(table, extras, state, pair_at(work, begin, k), work.weights));
   return best;
 }
 

@@ -1,7 +1,7 @@
 // A user's simulator, called through function pointers.
 #pragma once
 
-#include "lanes.hpp"
+#include "linear.hpp"
 
 namespace tabrl {
 
@@ -64,15 +64,15 @@ TABRL_INLINE void move(const Simulation& simulation, const auto& table, Lane& la
   if (scene.status != FAULT && is_over(simulation, lane)) reset_ahead(simulation, table, lane);
 }
 
-TABRL_INLINE Int enter(const Simulation& simulation, const auto& table, Int address, const Int* sight) {
-  const Int state = locate(table, address, sight);
+TABRL_INLINE Int enter(const Simulation& simulation, const auto& table, Int address, const Int* sight, Int age) {
+  const Int state = locate(table, address, sight, age);
   if (state >= 0 && table.masked) mark_legal(table, state, sight + simulation.size);
   return state;
 }
 
 TABRL_INLINE bool can_begin(const Simulation& simulation, const auto& table, const Lane& lane) {
   const Scene& scene = simulation.scenes[lane.actor];
-  return scene.status != FAULT && locate(table, scene.fresh_address, sight_of(simulation, lane, 1)) >= 0;
+  return scene.status != FAULT && locate(table, scene.fresh_address, sight_of(simulation, lane, 1), lane.age + 2) >= 0;
 }
 
 // Finds the row that the lane's move led to. Rows are made here, in the order of the steps, whatever the pauses.
@@ -81,7 +81,7 @@ TABRL_INLINE bool arrive(const Simulation& simulation, const auto& table, Lane& 
   lane.next_state = -1;
   if (scene.status != ENDED) {
     if (scene.status == FAULT) return false;
-    lane.next_state = enter(simulation, table, scene.address, sight_of(simulation, lane, 0));
+    lane.next_state = enter(simulation, table, scene.address, sight_of(simulation, lane, 0), lane.age + 1);
     if (lane.next_state < 0) return false;
   }
   return !is_over(simulation, lane) || can_begin(simulation, table, lane);
@@ -90,7 +90,7 @@ TABRL_INLINE bool arrive(const Simulation& simulation, const auto& table, Lane& 
 TABRL_INLINE Int first_state(const Simulation& simulation, const auto& table, Lane& lane) {
   Int* sight = sight_of(simulation, lane, 0);
   for (Int k = 0; k < simulation.stride; ++k) sight[k] = sight[simulation.stride + k];
-  return enter(simulation, table, simulation.scenes[lane.actor].fresh_address, sight);
+  return enter(simulation, table, simulation.scenes[lane.actor].fresh_address, sight, 0);
 }
 
 TABRL_INLINE bool prepare(const Simulation& simulation, const auto& table, Lane& lane, Bits seed, Int run) {

@@ -6,23 +6,26 @@
 
 namespace tabrl {
 
-// Returns the best value that there was to choose.
-TABRL_INLINE double act(const auto& work, const Extras* extras, const Tally& tally, Lane& lane, Int state) {
+struct Choice {
+  double taken, best;  // among the values, or the chances, that there were to choose from
+};
+
+TABRL_INLINE Choice act(const auto& work, const Extras* extras, const Tally& tally, Lane& lane, Int state) {
   const Row row = row_of(work, extras, tally, state);
   lane.bits = draw(lane.random);
   lane.state = state;
   Int position = choose(work.rule.explorer.kind, row, lane.bits, work.weights);
   if (extras && extras->exploring_starts && lane.age == 0) position = below(lane.bits, row.length);
   lane.pair = pair_at(work, row.begin, position);
-  return row.leader.value;
+  return {row.values[position], row.leader.value};
 }
 
 // Asks for what the lane's chosen pair will need.
 TABRL_INLINE void prefetch_step(const auto& work, const Extras* extras, const Lane& lane) {
-  const Int cell = cell_of(extras, lane.pair);
+  const Int column = column_of(work.table, extras, lane.state, lane.pair);
   prefetch(work.table.visits + lane.pair);
-  prefetch(work.table.values + cell);
-  if (extras) prefetch(extras->cells.updates + cell);
+  prefetch(work.table.values + column);
+  if (extras) prefetch(extras->cells.updates + column);
   prefetch_move(work.environment, lane);
 }
 
@@ -31,39 +34,42 @@ TABRL_INLINE double update(const auto& work, const Extras& extras, Tally& tally,
                            double clocked, double future, bool over) {
   const Rule& rule = work.rule;
   const Cells& cells = extras.cells;
-  const Int cell = cell_of(&extras, pair), n_cells = work.table.n_cells;
-  double old = work.table.values[cell], witness = 0.0;
+  const Int n_cells = work.table.n_cells;
+  double old = estimate_of(work, extras, state, pair);
+  if (runs_away(work.table, rule, tally, lane.reward, old)) return INF;
   Int own = 0;
   if (rule.target == DOUBLE) {
     const Bits bits = draw(lane.random);
     own = Int(bits >> 63) * n_cells;
     if (lane.next_state >= 0) future = second_opinion(work, cells, own, lane.next_state, bits);
-    old = cells.twins[own + cell];
+    old = cells.twins[own + pair];
   }
   const double td_error = lane.reward - tally.gain + rule.gamma * future - old;
   if (extras.record.room) {
     extras.record.items[tally.steps - 1] = {pair, tally.episodes, lane.reward, td_error};
     tally.full |= tally.steps == extras.record.room;
   }
+  if (lane.age == 1) lane.fading = 1.0;
   if (extras.episode.room) {
-    list_of(extras.episode, lane.actor).items[lane.held++] = {std::int32_t(state), 0, cell, lane.reward};
+    list_of(extras.episode, lane.actor).items[lane.held++] = {std::int32_t(state), 0, pair, lane.reward};
     tally.full |= lane.held == extras.episode.room;
     return over ? settle(work, extras, tally, lane, clocked, future) : 0.0;
   }
-
-  Int updates = cells.updates[cell]++;
-  if (rule.target == DOUBLE) updates = cells.twin_updates[own + cell]++;
-  const double alpha = step_size(rule, clocked, updates);
-  if (extras.traces.room) return spread_error(work, extras, tally, lane, cell, alpha, td_error);
-  double value = old + alpha * td_error;
+  if (extras.traces.room) return spread_error(work, extras, tally, lane, state, pair, clocked, td_error);
   if (rule.target == DOUBLE) {
-    cells.twins[own + cell] = value;
-    value = 0.5 * cells.twins[cell] + 0.5 * cells.twins[n_cells + cell];
+    cells.updates[pair] += 1;
+    cells.twins[own + pair] = old + step_size(rule, clocked, cells.twin_updates[own + pair]++) * td_error;
+    return put(work.table, &extras, tally, state, pair, 0.5 * cells.twins[pair] + 0.5 * cells.twins[n_cells + pair]);
   }
-  value = put(work.table, &extras, tally, state, cell, value);
-  if (extras.eta != 0.0) tally.gain += extras.eta * alpha * td_error;
-  if (extras.replay.room) witness = plan(work, extras, tally, lane, clocked);
-  return value + witness;
+  if (extras.eta != 0.0) tally.gain += extras.eta * step_size(rule, clocked, cells.updates[pair]) * td_error;
+  const double witness = correct(work, extras, tally, lane, state, pair, clocked, td_error);
+  return extras.replay.room ? witness + plan(work, extras, tally, lane, clocked) : witness;
+}
+
+// The value of a state under the learner's own way of acting.
+TABRL_INLINE double expected_in(const auto& work, const Extras* extras, const Tally& tally, Int state) {
+  if (extras && work.rule.target == CRITIC) return critic_at(work.table, *extras, state);
+  return expected_value(work.rule.explorer.kind, row_of(work, extras, tally, state), work.weights);
 }
 
 // Learns from the lane's transition, and returns whether its episode is over.
@@ -81,11 +87,11 @@ TABRL_INLINE bool learn(const auto& work, const Extras* extras, Tally& tally, La
   double future = 0.0, witness;
   if (!terminated) {
     if (rule.target == SAMPLED) {
-      act(work, extras, tally, lane, next_state);  // SARSA chooses before the update, the others after it
-      future = value_at(table, extras, lane.pair);
+      future = act(work, extras, tally, lane, next_state).taken;  // SARSA chooses before the update, the others after
+      if (extras && rule.explorer.kind == FOLLOW) future = value_at(table, extras, next_state, lane.pair);
       if (extras && extras->traces.room) prefetch_step(work, extras, lane);  // to arrive while the error spreads
-    } else if (rule.target == EXPECTED) {
-      future = expected_value(rule.explorer.kind, row_of(work, extras, tally, next_state), work.weights);
+    } else if (rule.target == EXPECTED || rule.target == CRITIC) {
+      future = expected_in(work, extras, tally, next_state);
     } else {
       future = best_in(work, extras, next_state);
     }
@@ -109,9 +115,9 @@ TABRL_INLINE void cut(const auto& work, const Extras& extras, Tally& tally, Lane
 
 // What follows an exploring action says nothing of the greedy policy (Watkins; 12.10).
 TABRL_INLINE void cut_if_exploring(const auto& work, const Extras* extras, Tally& tally, Lane& lane, double clocked,
-                                   double best) {
-  if (extras && lane.held && value_at(work.table, extras, lane.pair) < best)
-    cut(work, *extras, tally, lane, clocked, best);
+                                   Choice choice) {
+  if (extras && lane.held && work.rule.target == BEST && choice.taken < choice.best)
+    cut(work, *extras, tally, lane, clocked, choice.best);
 }
 
 }  // namespace tabrl

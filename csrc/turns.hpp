@@ -30,12 +30,17 @@ TABRL_INLINE bool same_state(const Int* one, const Int* other, Int size) {
   return !differences;
 }
 
+TABRL_INLINE void mark_offered(const auto& table, Int state, const Turn& turn) {
+  if (!table.masked) return;
+  for (Int k = 0; k < table.rows.width && !(turn.message[WISH] & OFFERED); ++k) turn.legal[k] = 1;
+  mark_legal(table, state, turn.legal);
+}
+
 // An episode that breaks off is treated as one cut by a time limit, but is not counted.
 TABRL_INLINE void abandon(const auto& work, const Extras* extras, Tally& tally, Lane& lane, const Turn& turn) {
   if (extras && lane.held) {
-    const Int state = locate(work.table, address_of(work.table, turn.last), turn.last);
-    const Row row = row_of(work, extras, tally, state);
-    cut(work, *extras, tally, lane, tally.alpha, expected_value(work.rule.explorer.kind, row, work.weights));
+    const Int state = locate(work.table, address_of(work.table, turn.last), turn.last, lane.age);
+    cut(work, *extras, tally, lane, tally.alpha, expected_in(work, extras, tally, state));
   }
   begin_episode(lane);
   turn.last[turn.size] = 0;
@@ -49,16 +54,17 @@ TABRL_INLINE Int observe(const auto& work, const Extras* extras, Tally& tally, L
   const Int address = address_of(table, from), next_address = message[TERMINATED] ? 0 : address_of(table, sight);
   if (action < 0 || action >= width || !std::isfinite(reward) || address < 0 || next_address < 0) return OUTSIDE;
   if (lane.age && !same_state(from, turn.last, turn.size)) abandon(work, extras, tally, lane, turn);
-  const Int state = locate(table, address, from);
-  const Int next_state = message[TERMINATED] ? -1 : locate(table, next_address, sight);
-  if (state == NO_ROOM || next_state == NO_ROOM) return NO_ROOM;
+  const Int state = locate(table, address, from, lane.age);
+  const Int next_state = message[TERMINATED] ? -1 : locate(table, next_address, sight, lane.age + 1);
+  if (std::min(state, next_state) < -1) return std::min(state, next_state);
 
   lane.state = state, lane.pair = state * width + action, lane.reward = reward, lane.next_state = next_state;
   table.visits[lane.pair] &= MOST_VISITS;
   if (extras && lane.held && work.rule.target == BEST) {
-    cut_if_exploring(work, extras, tally, lane, tally.alpha, best_in(work, extras, state));
+    cut_if_exploring(work, extras, tally, lane, tally.alpha,
+                     {value_at(table, extras, state, lane.pair), best_in(work, extras, state)});
   }
-  if (next_state >= 0 && (message[WISH] & OFFERED)) mark_legal(table, next_state, turn.legal);
+  if (next_state >= 0 && ((message[WISH] & OFFERED) || !remembers(table))) mark_offered(table, next_state, turn);
   const bool over = learn(work, extras, tally, lane, message[TRUNCATED] ? lane.age + 1 : 0);
   if (over) begin_episode(lane);
   for (Int k = 0; k < turn.size; ++k) turn.last[k] = sight[k];
@@ -70,14 +76,12 @@ TABRL_INLINE Int decide(const auto& work, const Extras* extras, Tally& tally, La
   const auto& table = work.table;
   Int* sight = turn.message + SIGHT;
   const Int address = address_of(table, sight), width = table.rows.width;
-  const Int state = address < 0 ? address : locate(table, address, sight);
+  const bool follows_on = same_state(sight, turn.last, turn.size);
+  const Int state = address < 0 ? address : locate(table, address, sight, lane.age + (follows_on || !lane.age ? 0 : 2));
   if (state < 0) return state;
-  if (table.masked) {
-    for (Int k = 0; k < width && !(turn.message[WISH] & OFFERED); ++k) turn.legal[k] = 1;
-    mark_legal(table, state, turn.legal);
-  }
+  mark_offered(table, state, turn);
   Int action = turn.last[turn.size] - 1;
-  if (action >= 0 && same_state(sight, turn.last, turn.size) && is_legal(table, state * width + action)) {
+  if (action >= 0 && follows_on && is_legal(table, state * width + action)) {
     turn.last[turn.size] = 0;
   } else {
     act(work, extras, tally, lane, state);
@@ -104,7 +108,9 @@ inline Int take_turn(const Rule& rule, const Store& store, const Runs& runs, con
       [&]<class Tables>(const Tables& tables) -> Int {
         if constexpr (!HAS_LEADERS<Tables>) {
           const auto work = work_of(turn, rule, tables, runs, turn.run);
-          if (!extras) return serve(work, nullptr, runs.tallies[turn.run], runs.lanes[turn.run], turn);
+          if constexpr (!IS_LINEAR<Tables>) {
+            if (!extras) return serve(work, nullptr, runs.tallies[turn.run], runs.lanes[turn.run], turn);
+          }
           const Extras own = extras_of(*extras, rule, tables.n_cells, 1, turn.run);
           return serve(work, &own, runs.tallies[turn.run], runs.lanes[turn.run], turn);
         }

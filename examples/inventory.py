@@ -63,11 +63,11 @@ def best_reorder_points(simulator, days):
     return simulator.with_params(reorder_at=points)
 
 
-def main(steps=60_000_000):
+def main(steps=30_000_000):
     shop = Shop(np.outer([0.7, 0.7, 0.7, 0.8, 1.2, 1.8, 1.1], [2.0, 1.5, 1.0, 0.5]))
     simulator = tr.Simulator(reset, step, n_actions=2**PRODUCTS, state_size=DAY + 1, params=shop)
     tuned = best_reorder_points(simulator, steps // 1000)
-    run = tr.train(simulator, tr.QLearning(gamma=0.9), steps=steps, seed=0)
+    run = tr.train(simulator, tr.QLearning(gamma=0.9, initial=-70), steps=steps, seed=0)
     rule = daily_cost(tuned, reorder_points, steps // 100)
     learned = daily_cost(tuned, run.policy, steps // 100, fallback=reorder_points)
     print(f"Best reorder points, {tuned.params.reorder_at}: {rule:.2f} a day")

@@ -5,5 +5,5 @@ EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def test_learning_beats_tuned_reorder_points():
-    rule, learned = runpy.run_path(str(EXAMPLES / "inventory.py"))["main"](30_000_000)
-    assert learned < 0.97 * rule
+    rule, learned = runpy.run_path(str(EXAMPLES / "inventory.py"))["main"](10_000_000)
+    assert learned < 0.92 * rule

@@ -17,11 +17,11 @@ PYBIND11_MODULE(_core, module) {
   PYBIND11_NUMPY_DTYPE(Mind, random, steps, alpha, exploration, baseline, leader, ranked, bonus, slope, chance);
   PYBIND11_NUMPY_DTYPE(Ledger, random, steps, step_limit, shift, regret);
   PYBIND11_NUMPY_DTYPE(Lane, random, bits, state, pair, next_state, reward, age, total, actor, held, fading);
-  PYBIND11_NUMPY_DTYPE(Tally, steps, episodes, step_limit, episode_limit, alpha, exploration, gain, shift, diverged,
-                       full);
+  PYBIND11_NUMPY_DTYPE(Tally, steps, episodes, step_limit, episode_limit, alpha, exploration, gain, norm, reach, shift,
+                       diverged, full);
   PYBIND11_NUMPY_DTYPE(Scene, random, reward, status, asked, untried, address, fresh_address);
   PYBIND11_NUMPY_DTYPE(Trace, cell, trace, weight);
-  PYBIND11_NUMPY_DTYPE(Transition, state, next_state, cell, reward);
+  PYBIND11_NUMPY_DTYPE(Transition, state, next_state, pair, reward);
   PYBIND11_NUMPY_DTYPE(Entry, pair, episode, reward, td_error);
 
   KERNEL(build_outcomes);
@@ -31,6 +31,7 @@ PYBIND11_MODULE(_core, module) {
   KERNEL(update_cells);
   KERNEL(index_keys);
   KERNEL(find_rows);
+  KERNEL(encode_states);
   KERNEL(start_td);
   KERNEL(advance_td);
   KERNEL(sweep);

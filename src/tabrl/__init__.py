@@ -1,15 +1,32 @@
 """Fast tabular reinforcement learning, with exact answers to check it by."""
 
 from . import bandits, problems, schedules
+from .approximation.features import Aggregation, Features, TileCoding
 from .errors import ConvergenceError, DivergenceError, Interrupted, SimulatorError, TooLargeError
 from .learning.agent import Agent
 from .learning.curve import Curve
 from .learning.explorers import Boltzmann, EpsilonGreedy, Proportional
-from .learning.learners import TD, Afterstates, DoubleQLearning, DynaQ, ExpectedSarsa, MonteCarlo, QLearning, Sarsa
+from .learning.learners import (
+    TD,
+    ActorCritic,
+    Afterstates,
+    DoubleQLearning,
+    DynaQ,
+    ExpectedSarsa,
+    MonteCarlo,
+    QLearning,
+    Reinforce,
+    Sarsa,
+)
 from .learning.record import Record
 from .learning.run import Run
 from .learning.self_play import self_play
 from .learning.train import train
+from .offline.collect import collect
+from .offline.fitted import fitted_q_iteration, fitted_value
+from .offline.least_squares import best_weights, lstd, td_fixed_point, td_sweeps, value_error
+from .offline.log import Log
+from .offline.online import semi_gradient_td
 from .planning.solution import Solution
 from .planning.verbs import evaluate, solve, stationary_distribution
 from .problems.mdp import MDP
@@ -22,8 +39,10 @@ from .tables.values import QTable, ValueTable
 __all__ = [
     "MDP",
     "TD",
+    "ActorCritic",
     "Afterstates",
     "Agent",
+    "Aggregation",
     "Boltzmann",
     "ConvergenceError",
     "Curve",
@@ -32,29 +51,42 @@ __all__ = [
     "DynaQ",
     "EpsilonGreedy",
     "ExpectedSarsa",
+    "Features",
     "Interrupted",
     "Live",
+    "Log",
     "MonteCarlo",
     "Policy",
     "Proportional",
     "QLearning",
     "QTable",
     "Record",
+    "Reinforce",
     "Rollouts",
     "Run",
     "Sarsa",
     "Simulator",
     "SimulatorError",
     "Solution",
+    "TileCoding",
     "TooLargeError",
     "ValueTable",
     "bandits",
+    "best_weights",
+    "collect",
     "evaluate",
+    "fitted_q_iteration",
+    "fitted_value",
+    "lstd",
     "problems",
     "schedules",
     "self_play",
+    "semi_gradient_td",
     "simulate",
     "solve",
     "stationary_distribution",
+    "td_fixed_point",
+    "td_sweeps",
     "train",
+    "value_error",
 ]

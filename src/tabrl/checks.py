@@ -69,6 +69,10 @@ def seed_or_drawn(seed: Any) -> int:
     return secrets.randbits(53) if seed is None else integer("seed", seed, 0, 2**64 - 1)
 
 
+def time_limit(steps: Any) -> int | None:
+    return None if steps is None else integer("time_limit", steps, 1)
+
+
 def derived_seed(*keys: int) -> int:
     """For a generator that is not ours. It has 32 bits, which is all that some take."""
     return int(np.random.SeedSequence(keys).generate_state(1)[0])

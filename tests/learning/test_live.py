@@ -37,6 +37,8 @@ def test_spaces_and_labels_and_bootstrapping_at_truncation(space, observations, 
     run = tr.train(live, tr.QLearning(gamma=0.5, alpha=1), steps=600, seed=0)
     assert run.q.shape == (*shape, 3)
     assert run.policy.act(observations[0]) == 1
+    if not options and len(shape) < 3:
+        assert run.table[observations[0]] == pytest.approx([0, 1, 2])
     assert run.policy.scores(observations[0]) == pytest.approx({-1: 0, 0: 1, 1: 2})
 
 
@@ -45,6 +47,9 @@ def test_blackjack_is_learned_and_the_backends_agree():
     run = tr.train(env, learner, episodes=6000, seed=0)
     assert (run.q.shape, run.episodes) == ((32, 11, 2, 2), 6000)
     assert [run.policy.act((20, 10, 0)), run.policy.act((9, 10, False))] == [0, 1]
+    assert run.table[20, 10, False].tolist() == run.q[20, 10, 0].tolist()
+    pair = tr.train(env, learner, episodes=50, runs=2, seed=0)
+    np.testing.assert_array_equal(pair[1].resume(episodes=50).q, pair.resume(episodes=50).q[1])
     first, *others = (tr.train(env, learner, episodes=200, runs=2, seed=0, backend=name).q for name in BACKENDS)
     assert all(np.array_equal(first, other) for other in others)
     np.testing.assert_array_equal(tr.train(env, learner, episodes=200, seed=0).q, first[0])

@@ -1,5 +1,6 @@
 import math
 import random
+import signal
 
 import numba
 import numpy as np
@@ -115,3 +116,45 @@ def test_an_episode_that_never_ends_is_not_waited_for(faulty, monkeypatch):
     monkeypatch.setattr("tabrl.learning.on_simulator.LONGEST_EPISODE", 1000)
     with pytest.raises(tr.SimulatorError, match="may never end"):
         tr.train(faulty.with_params(kind=5), Q, episodes=1, table=tr.QTable.hashed(1, 1))
+
+
+def test_a_helper_may_call_itself():
+    def factorial(n):
+        return 1 if n <= 1 else n * factorial(n - 1)
+
+    simulator = tr.Simulator(stay, lambda state, action, rng: (factorial(action + 4), True), 1, 1)
+    assert tr.simulate(simulator, 0, episodes=1, gamma=1).mean == 24
+
+
+def test_a_number_that_an_integer_state_cannot_hold_is_an_error():
+    def step(state, action, rng):
+        if action:
+            state[0] = np.nan
+        state[0] += 100
+        return 0, False
+
+    simulator = tr.Simulator(stay, step, 2, 1, np.int8)
+    for action, message in (0, r"state \[100\], action 0: .*(overflow|too large)"), (1, "NaN"):
+        with pytest.raises(tr.SimulatorError, match=message):
+            tr.simulate(simulator, action, steps=5, gamma=1)
+
+
+def test_a_state_that_is_not_written_in_place_is_refused():
+    def step(state, action, rng):
+        state = state + 1
+        return 0, False
+
+    with pytest.raises(tr.SimulatorError, match="rebinds state"):
+        tr.Simulator(stay, step, 1, 1, compiled=False)
+
+
+def test_ctrl_c_in_plain_python_loses_nothing():
+    def step(state, action, rng):
+        state[0] += 1
+        if state[0] == 50:
+            signal.raise_signal(signal.SIGINT)
+        return rng.random(), False
+
+    with pytest.raises(tr.Interrupted) as caught:
+        tr.train(tr.Simulator(stay, step, 1, 1, compiled=False), Q, steps=3000, actors=1)
+    assert len(caught.value.run.resume().table) == 3001

@@ -104,6 +104,7 @@ def test_the_memory_limit_stops_training_and_keeps_the_run(digits):
     with pytest.raises(tr.TooLargeError, match="memory_limit of 1,000,000 bytes") as caught:
         tr.train(digits, Q, steps=10**9, seed=0, table=tr.QTable.hashed(25, 2, memory_limit=10**6))
     run = caught.value.run
+    assert run.resume(steps=50_000, memory_limit=10**8).table.nbytes > 10**6
     assert 700_000 < run.table.nbytes <= 10**6
     np.testing.assert_array_equal(tr.train(digits, Q, steps=run.steps, seed=0).q, run.q)
 

@@ -14,7 +14,8 @@ Records = NDArray[Any]
 LINEAR, EXPONENTIAL = range(2)
 NEVER, STEP, EPISODE, VISIT = range(4)
 EPSILON_GREEDY, BOLTZMANN, PROPORTIONAL, FOLLOW = range(4)
-BEST, SAMPLED, EXPECTED, DOUBLE = range(4)
+BEST, SAMPLED, EXPECTED, DOUBLE, CRITIC = range(5)
+LISTED, TILES, FUNCTION = range(3)
 RANKED, SCANNED, TIED = range(3)
 ACTION_VALUE, GRADIENT, COMMIT, UCB, BETA_THOMPSON, GAUSSIAN_THOMPSON, LIN_UCB, LINEAR_THOMPSON = range(8)
 MAX_BINS = 1024
@@ -71,13 +72,15 @@ TALLY = record(
     alpha="f8",
     exploration="f8",
     gain="f8",
+    norm="f8",
+    reach="f8",
     shift="i8",
     diverged="i8",
     full="i8",
 )
 SCENE = record(128, random=RANDOM, reward="f8", status="i8", asked="i8", untried="i8", address="i8", fresh_address="i8")
 TRACE = record(cell="i8", trace="f8", weight="f8")
-TRANSITION = record(state="i4", next_state="i4", cell="i8", reward="f8")
+TRANSITION = record(state="i4", next_state="i4", pair="i8", reward="f8")
 ENTRY = record(pair="i8", episode="i8", reward="f8", td_error="f8")
 
 
@@ -181,6 +184,47 @@ class Grid(NamedTuple):
         return 1 if self.values.dtype == np.float64 else 2
 
 
+class Coder(NamedTuple):
+    kind: int = LISTED
+    size: int = 0
+    floats: int = 0
+    length: int = 0
+    function: int = 0
+    low: Floats = np.zeros(0)
+    scale: Floats = np.zeros(0)
+    most: Floats = np.zeros(0)
+    strides: Ints = np.zeros(0, np.int64)
+    shifts: Ints = np.zeros(0, np.int64)
+    block: int = 0
+    hashed: int = 0
+
+
+class Linear(NamedTuple):
+    rows: Segments
+    values: Floats
+    visits: NDArray[np.uint32]
+    n_pairs: int
+    n_cells: int
+    masked: int
+    space: Space
+    columns: int
+    action: Positions
+    terms: Segments
+    features: Ints
+    amounts: Floats
+    n_terms: int
+    most_terms: int
+    slot_mask: int
+    coder: Coder
+    places: Positions
+    normalised: int
+    largest_start: float
+
+    @property
+    def variant(self) -> int:
+        return 3
+
+
 class Explorer(NamedTuple):
     kind: int
     rate: Schedule
@@ -217,6 +261,7 @@ class Cells(NamedTuple):
     stamps: Ints
     twins: Floats
     twin_updates: Ints
+    n_stamps: int
 
 
 class List(NamedTuple):
@@ -230,6 +275,8 @@ class Extras(NamedTuple):
     episode: List
     replay: List
     record: List
+    critic: List
+    critic_alpha: float
     lam: float
     accumulate: int
     first_visit: int

@@ -33,7 +33,7 @@ def _scores(run: Any) -> dict[str, Any]:
     if run.regret is not None:
         return {"regret": run.regret}
     try:
-        if run.q is None:
+        if run._predicts:
             return {"value_error": run.value_error, "start_value": run.start_value}
         best = run._judge.optimum.start_value
         return {"start_value": run.start_value, "optimal_start_value": best, "optimality_gap": run.optimality_gap}
@@ -89,7 +89,7 @@ def as_text(problem: str, run: Run, seconds: float, stopped: bool) -> None:
     sys.stdout.flush()  # scoring a large model takes a while
     scores = {"gain": run.gain, **_scores(run)}
     fields = {TITLES[name]: _summary(scores[name], ".6f") for name in TITLES if scores.get(name) is not None}
-    if run.q is None and "start_value" in scores:
+    if "value_error" in scores:
         fields["the policy's value"] = fields.pop(TITLES["start_value"])
     if "not_scored" in scores:
         fields["not scored"] = scores["not_scored"]

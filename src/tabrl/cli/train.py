@@ -40,6 +40,8 @@ LEARNERS: dict[str, Any] = {
     "monte-carlo": learners.MonteCarlo,
     "td": learners.TD,
     "afterstates": learners.Afterstates,
+    "reinforce": learners.Reinforce,
+    "actor-critic": learners.ActorCritic,
 }
 RATE = f"A number, or {SCHEDULES}."
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import backends, checks
+from ..approximation.features import TileCoding
 from ..backends.structures import ACT, OBSERVE, OFFERED
 from ..errors import DivergenceError
 from ..simulators.base import MAX_ACTIONS, VectorProblem
@@ -18,6 +19,7 @@ from .training import Request
 from .turns import Hand, TurnTaking
 
 ARRAY = np.ndarray
+FLAGS = bool, np.bool_, int, np.integer, float
 MASKS = np.dtype(bool), np.dtype(np.int8)
 
 
@@ -46,10 +48,12 @@ class Agent:
         features: Any = None,
         backend: str | None = None,
     ) -> None:
+        if n_states is None and state_size is None and isinstance(features, TileCoding):
+            state_size = len(features.low)
         if (n_states is None) == (state_size is None):
             raise TypeError("Agent needs one of n_states=, for a dense table, and state_size=, for a hashed one")
         if n_states is None:
-            space = StateSpace(checks.integer("state_size", state_size, 1, MAX_SIZE))
+            space = StateSpace(checks.integer("state_size", state_size, 1, MAX_SIZE), features is not None)
         else:
             space = StateSpace.box(read_shape("n_states", n_states))
         problem, choice = (
@@ -73,13 +77,21 @@ class Agent:
         training = self._training
         self._hand, self._lock = Hand(training, backends.choose(self.backend).kernels), threading.Lock()
         self._space, policy = training.problem._space, training.method.policy
-        rng = np.random.default_rng([self.seed, self.steps])
-        self._follow = None if policy is None else Follower(training.problem, policy, None, rng)
+        self._follow = None if policy is None else Follower(training.problem, policy, None, self._uniform)
         self._scalar = self._space.size == 1 and not self._space.floats
         self._plain = not (self._follow or training.method.eta)
 
     def __repr__(self) -> str:
         return f"Agent({type(self.learner).__name__}, {self.steps:,} steps, seed={self.seed})"
+
+    def _uniform(self) -> float:
+        """From the agent's own stream, which the kernel draws from too."""
+        stream = self._training.arrays["lanes"]["random"][0, 0]
+        bits = np.random.SFC64()
+        bits.state = {**bits.state, "state": {"state": np.array(stream.tolist(), np.uint64)}}
+        drawn = np.random.Generator(bits).random()
+        stream["a"], stream["b"], stream["c"], stream["counter"] = bits.state["state"]["state"]
+        return drawn
 
     def _offer(self, name: str, legal: Any) -> bool:
         if not (type(legal) is ARRAY and legal.dtype in MASKS and legal.shape == self._hand.legal.shape):
@@ -135,7 +147,13 @@ class Agent:
             if not self._plain:
                 if terminated and self._training.method.eta:
                     raise ValueError(TERMINATES)
-                action = 0 if self._follow else action
+                if self._follow:
+                    checks.integer("action", action, 0, self._training.problem.n_actions - 1)
+                    action = 0
+            if terminated or truncated:
+                for name, flag in ("terminated", terminated), ("truncated", truncated):
+                    if not isinstance(flag, FLAGS) or flag not in (0, 1):
+                        checks.flag(name, flag)
             try:
                 if self._scalar:
                     hand.write_all(hand.bytes, 0, wish, reward, terminated, truncated, next_state, action, state)
@@ -171,4 +189,7 @@ class Agent:
     visits = property(lambda self: self._result("visits"))
     table = property(lambda self: self._result("table"))
     policy = property(lambda self: self._result("policy"))
+    weights = property(lambda self: self._result("weights"))
+    preferences = property(lambda self: self._result("preferences"))
+    predict = property(lambda self: self._result("predict"))
     gain = property(lambda self: self._result("gain"))

@@ -8,30 +8,13 @@ import numpy as np
 
 from .. import checks
 from ..backends import structures
-from ..backends.structures import BEST, DOUBLE, EXPECTED, FOLLOW, SAMPLED, Rule
+from ..backends.structures import BEST, CRITIC, DOUBLE, EXPECTED, FOLLOW, SAMPLED, VISIT, Rule
 from ..schedules import Rate, Visits, lower, lower_step_size
-from .explorers import EpsilonGreedy, Explorer, lower_explorer
+from .defaults import Setting, default_alpha, default_explorer
+from .explorers import Boltzmann, Explorer, lower_explorer
 from .method import Method
 
-DEFAULT_EXPLORER = EpsilonGreedy(0.3)
 FOLLOWING = structures.Explorer(FOLLOW, lower(0.0))
-
-
-def default_alpha(method: Method, ends: bool) -> Visits:
-    """With h / (h + n), the initial error decays as n ** -(h * (1 - gamma)), so h must match the horizon.
-
-    Nearer to 1 than 0.9999, on a problem that `ends`, episodes set the horizon, and a lower power suits any.
-    """
-    gamma, proportional = method.rule.gamma, method.proportional
-    if method.monte_carlo and not method.afterstates:
-        return Visits(2, start=0.5) if proportional else Visits()
-    # Whole steps would zero a strength for good, leave two tables chasing each other, or overshoot with
-    # traces above 1. The scale makes up for a lower start, so that late steps are as large.
-    start = 0.1 if proportional or method.rule.target == DOUBLE else 1.0
-    if method.accumulate:
-        start = min(start, max(1 - gamma * method.lam, 0.01))
-    by_discount = gamma < (0.99991 if ends else 1)
-    return Visits(max(30, round(1 / (1 - gamma))) / start, 1, start) if by_discount else Visits(30 / start, 0.75, start)
 
 
 def require_learner(learner: Any) -> "Learner":
@@ -74,12 +57,19 @@ class Learner:
     def _method(self) -> Method:
         raise TypeError(f"{type(self).__name__} is only a base of the learners")
 
-    def _method_for(self, ends: bool) -> Method:
-        """`ends` is whether the problem can terminate."""
-        method = self._method()
-        if self.alpha is not None:
-            return method
-        return method._replace(rule=method.rule._replace(alpha=lower(default_alpha(method, ends))))
+    def _method_for(self, setting: Setting) -> Method:
+        """With the defaults that suit the setting."""
+        method, traces = self._method(), getattr(self, "traces", None)
+        if method.lam and not setting.binary:
+            if traces == "replacing":
+                raise ValueError("replacing traces need features that are 0 or 1; others can only accumulate")
+            method = method._replace(accumulate=True)
+        rule = method.rule
+        if getattr(self, "explore", 0) is None and method.policy is None:
+            rule = rule._replace(explorer=lower_explorer(default_explorer(setting)))
+        if self.alpha is None and not method.gradient:
+            rule = rule._replace(alpha=lower(default_alpha(method, setting)))
+        return method._replace(rule=rule, normalised=self.alpha is None)
 
     def _gamma(self) -> float:
         if self.gamma is None:
@@ -94,12 +84,15 @@ class Learner:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class _Control(Learner):
-    explore: Explorer = DEFAULT_EXPLORER
+    explore: Explorer | None = None
 
     _target: ClassVar[int] = SAMPLED
 
+    def _explorer(self) -> structures.Explorer:
+        return lower_explorer(default_explorer(Setting()) if self.explore is None else self.explore)
+
     def _method(self) -> Method:
-        return Method(self._rule(self._target, lower_explorer(self.explore)))
+        return Method(self._rule(self._target, self._explorer()))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -126,13 +119,16 @@ class _Traced(Learner):
     """With `lam` above 0, each error also reaches earlier steps, fading by `gamma * lam`."""
 
     lam: float = 0.0
-    traces: str = "replacing"
+    traces: str | None = None
 
     def _traced(self, method: Method) -> Method:
         lam = checks.number("lam", self.lam, 0, 1)
         if lam and method.eta:
             raise ValueError(f"lam={lam} does not go with average=True: the differential forms are one-step")
-        accumulate = checks.one_of("traces", self.traces, ("replacing", "accumulating")) == "accumulating"
+        accumulate = (
+            self.traces is not None
+            and checks.one_of("traces", self.traces, ("replacing", "accumulating")) == "accumulating"
+        )
         return method._replace(lam=lam, accumulate=accumulate)
 
 
@@ -212,9 +208,9 @@ class MonteCarlo(_Control):
 
     def _method(self) -> Method:
         starts = checks.flag("exploring_starts", self.exploring_starts)
-        if self.policy is not None and (starts or self.explore != DEFAULT_EXPLORER):
+        if self.policy is not None and (starts or self.explore is not None):
             raise ValueError("with policy=, MonteCarlo follows that policy; it takes no explore= or exploring_starts=")
-        rule = self._rule(SAMPLED, lower_explorer(self.explore) if self.policy is None else FOLLOWING)
+        rule = self._rule(SAMPLED, self._explorer() if self.policy is None else FOLLOWING)
         first_visit = checks.flag("first_visit", self.first_visit)
         return Method(rule, self.policy, monte_carlo=True, first_visit=first_visit, exploring_starts=starts)
 
@@ -236,8 +232,47 @@ class Afterstates(_Control):
     def _method(self) -> Method:
         whole = checks.one_of("method", self.method, ("td", "monte_carlo")) == "monte_carlo"
         target = SAMPLED if checks.flag("learn_from_exploration", self.learn_from_exploration) else BEST
-        rule, starts = (
-            self._rule(target, lower_explorer(self.explore)),
-            checks.flag("exploring_starts", self.exploring_starts),
-        )
+        rule, starts = (self._rule(target, self._explorer()), checks.flag("exploring_starts", self.exploring_starts))
         return Method(rule, afterstates=True, monte_carlo=whole, exploring_starts=starts)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class _Gradient(Learner):
+    """A softmax policy over preferences. `critic_alpha` is the step size of the state values."""
+
+    critic_alpha: float | None = None
+
+    def _climbing(self, alpha: float, critic_alpha: float) -> Method:
+        """Takes the default step sizes."""
+        rule = self._rule(CRITIC, lower_explorer(Boltzmann(1)))
+        if self.alpha is not None and rule.alpha.clock == VISIT:
+            raise ValueError(
+                "a step size that goes by visits would bias a policy gradient; give a number or another schedule"
+            )
+        if self.initial:
+            raise ValueError("initial has no meaning for preferences, of which only differences count; give table=")
+        critic = critic_alpha if self.critic_alpha is None else checks.positive("critic_alpha", self.critic_alpha, 1)
+        return Method(rule._replace(alpha=lower(alpha)) if self.alpha is None else rule, critic_alpha=critic)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Reinforce(_Gradient):
+    """After each episode, makes each action likelier by how much its return beat the `baseline`, a learned state value.
+
+    With no baseline there is nothing to bootstrap from at a time limit, so the return ends there.
+    """
+
+    baseline: bool = True
+
+    def _method(self) -> Method:
+        if not checks.flag("baseline", self.baseline) and self.critic_alpha is not None:
+            raise ValueError("critic_alpha is the step size of the baseline, and needs baseline=True")
+        return self._climbing(*((0.002, 0.02) if self.baseline else (0.0002, 0.0)))._replace(monte_carlo=True)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ActorCritic(_Gradient):
+    """After each step, makes its action likelier by the TD error of the learned state values."""
+
+    def _method(self) -> Method:
+        return self._climbing(0.02, 0.1)

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..backends.structures import PROPORTIONAL, Rule
+from ..backends.structures import CRITIC, PROPORTIONAL, Rule
 
 NEEDS_POSITIVE = "Proportional() chooses in proportion to the values, so it needs them positive"
 
@@ -19,6 +19,8 @@ class Method(NamedTuple):
     eta: float = 0.0  # above 0 for the differential forms
     planning_steps: int = 0
     buffer: int = 0
+    critic_alpha: float = 0.0  # above 0 for a policy gradient that learns state values
+    normalised: bool = False  # whether the step size is shared among the features
 
     @property
     def objective(self) -> dict[str, Any]:
@@ -27,6 +29,10 @@ class Method(NamedTuple):
     @property
     def one_step(self) -> bool:
         return not (self.lam or self.monte_carlo or self.planning_steps)
+
+    @property
+    def gradient(self) -> bool:
+        return self.rule.target == CRITIC
 
     @property
     def proportional(self) -> bool:

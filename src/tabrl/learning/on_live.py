@@ -7,11 +7,13 @@ import numpy as np
 
 from .. import checks
 from ..backends import Kernels
+from ..backends.arrays import Shapes
 from ..backends.crew import Crew
 from ..backends.progress import Bar
 from ..backends.structures import ACT, FRESH, OBSERVE, OFFERED
-from ..errors import SimulatorError
-from ..simulators.live import Live
+from ..errors import SimulatorError, TooLargeError
+from ..simulators.base import endless
+from ..simulators.live import LONGEST_LIVE_EPISODE, Live
 from ..simulators.policies import Follower
 from .learners import Learner
 from .on_model import TERMINATES
@@ -32,20 +34,35 @@ class LiveTraining(TurnTaking):
             )
         super().__init__(live, learner, request)
 
+    def shapes(self) -> Shapes:
+        return super().shapes() | {"number": (np.int64,)}
+
+    def allocated(self, table: Any, kernels: Kernels) -> "LiveTraining":
+        super().allocated(table, kernels)
+        self.arrays["number"][:] = range(len(self))  # which a run keeps when it is taken from among the others
+        return self
+
     def advance(self, kernels: Kernels, crew: Crew, bar: Bar) -> None:
         """The runs use the environment one after another."""
         share_done = self.measure()[1]
         for run in np.flatnonzero(self.unfinished()).tolist():
-            self._play(Hand(self, kernels, run), lambda: bar.show(share_done))
+            try:
+                self._play(Hand(self, kernels, run), lambda: bar.show(share_done))
+            except (SimulatorError, TooLargeError):
+                raise
+            except Exception as error:
+                raise SimulatorError(f"after step {self.tallies['steps'][run]:,} of run {run}: {error!r}") from error
 
     def _play(self, hand: Hand, look: Any) -> None:
         live, tally, env = self.problem, self.tallies[hand.run], self.problem.env
         steps, episodes = (self.arrays["goals"][hand.run] - (tally["steps"], tally["episodes"])).tolist()
-        seed: int | None = checks.derived_seed(self.request.seed, hand.run, int(tally["steps"]))
+        seed: int | None = checks.derived_seed(
+            self.request.seed, int(self.arrays["number"][hand.run]), int(tally["steps"])
+        )
         follow = (
             None
             if self.method.policy is None
-            else Follower(live, self.method.policy, None, np.random.default_rng(seed))
+            else Follower(live, self.method.policy, None, np.random.default_rng(seed).random)
         )
         read, step, write, message = live._reader(), env.step, hand.write, hand.bytes
         masked, first, offered = live._masked, int(live._actions.values[0]), OFFERED * self.store.masked
@@ -86,3 +103,5 @@ class LiveTraining(TurnTaking):
                 return
             if not steps % STEPS_A_LOOK:
                 look()
+                if not self.by_steps and self.arrays["lanes"]["age"][hand.run] >= LONGEST_LIVE_EPISODE:
+                    raise endless(LONGEST_LIVE_EPISODE)

@@ -16,6 +16,7 @@ from ..problems.mdp import MDP
 from ..problems.sampling import build_model
 from ..tables.pairs import piece_of
 from .learners import Learner
+from .linear_store import ListedStore, setting_of
 from .method import NEEDS_POSITIVE, Method
 from .pair_store import PairStore
 from .results import ValueRun
@@ -43,18 +44,19 @@ def _check(mdp: MDP, method: Method) -> None:
 
 class ModelTraining(Looping):
     problem: MDP
-    store: PairStore
+    store: PairStore | ListedStore
 
     def __init__(self, mdp: MDP, learner: Learner, request: Request) -> None:
-        _check(mdp, method := learner._method_for(mdp._terminates))
-        super().__init__(mdp, learner, method, PairStore(mdp, method, learner.initial, request), request)
+        _check(mdp, method := learner._method_for(setting_of(request.features, mdp._terminates)))
+        store = PairStore if request.features is None else ListedStore
+        super().__init__(mdp, learner, method, store(mdp, method, learner.initial, request), request)
         self._judge: Judge | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_judge": None}
 
     def judge(self, backend: str) -> Judge:
-        self._judge = self._judge or Judge(self.method, self.store, backend)
+        self._judge = self._judge or Judge(self.problem, self.method, self.store, backend)
         return self._judge
 
     def results(self, stacked: bool, backend: str) -> "ModelRun":

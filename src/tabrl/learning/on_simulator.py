@@ -9,7 +9,7 @@ from ..backends import Kernels
 from ..backends.arrays import Shapes
 from ..backends.crew import Crew, blocks
 from ..backends.progress import Bar
-from ..backends.structures import FAULT, GOES_ON, OUTSIDE, SCENE, Simulation
+from ..backends.structures import FAULT, GOES_ON, ILLEGAL, OUTSIDE, SCENE, Simulation
 from ..errors import SimulatorError
 from ..simulators.base import LONGEST_EPISODE, endless, stride_of
 from ..simulators.simulator import Simulator
@@ -17,7 +17,6 @@ from .learners import Learner
 from .method import NEEDS_POSITIVE
 from .on_model import TERMINATES
 from .on_vectors import method_and_store
-from .row_store import RowStore
 from .stepping import Looping
 from .training import FIRST_CALL_CELLS, Request
 
@@ -38,22 +37,21 @@ class SimulatorTraining(Looping):
         return super().shapes() | {"scenes": (SCENE, self.actors), "sights": (np.int64, self.actors, 2, stride)}
 
     def environment(self, kernels: Kernels, crew: Crew) -> Simulation:
-        from ..simulators.guides import Guide
+        from ..simulators.guides import guide_for
 
         if self.method.policy is not None and self._guide is None:
-            self._guide = Guide(self.problem, self.method.policy)
+            self._guide = guide_for(self.problem, self.method.policy)
         return self.problem._engine.lower(
             self._guide, self.arrays["scenes"], self.arrays["sights"], self.problem.time_limit
         )
 
     def start(self, kernels: Kernels, crew: Crew) -> None:
-        from ..simulators.rollouts import mark_illegal
-
-        if type(store := self.store) is RowStore and store.masked:
-            simulation, visits = self.environment(kernels, crew), self.arrays["visits"]
-            for block in blocks(store.space.n_states, FIRST_CALL_CELLS // store.widest):
-                mark_illegal(simulation, np.array(store.space.shape), visits[0], store.widest, *block)
-            visits[1:] = visits[0]
+        space, visits = self.problem._space, self.arrays["visits"]
+        if self.store.masked and self.store.listed:
+            rows = visits.reshape(len(self), space.n_states, -1)
+            for first, last in blocks(space.n_states, FIRST_CALL_CELLS // self.store.widest):
+                legal = self.problem._engine.legal_at(space.states_at(np.arange(first, last)))
+                rows[:, first:last] = ~legal * np.uint32(ILLEGAL)
         super().start(kernels, crew)
 
     def advance(self, kernels: Kernels, crew: Crew, bar: Bar) -> None:
@@ -65,6 +63,9 @@ class SimulatorTraining(Looping):
             raise SimulatorError(f"{NEEDS_POSITIVE}, but rewards took one to {arrays['values'].min()}")
         if self.problem._space.floats and "used" in arrays and arrays["used"].min() > 0.9 * steps > 10**4:
             warnings.warn("almost no state was met twice, so little was learned: give features=", stacklevel=4)
+
+    def guarded(self, kernel: Any) -> Any:
+        return self.problem._engine.guarded(kernel)
 
     def watch(self) -> None:
         tallies, limit = self.tallies, self.problem.time_limit
@@ -87,6 +88,9 @@ class SimulatorTraining(Looping):
         space, lane, status = self.problem._space, self.arrays["lanes"][run, actor], scene["status"][0]
         if status == FAULT:
             raise self.problem._engine.fault(self._guide, scene, sights)
+        if (features := self.request.features) is not None and features.matrix is None:
+            over = status != GOES_ON or lane["age"] + 1 == self.problem.time_limit
+            features.terms(space, np.ascontiguousarray(sights[[status == GOES_ON, over], : space.size]))
         if status == GOES_ON and scene["address"] == OUTSIDE:
             state, action = self.store.split(lane["pair"])
             origin = space.name(space.states_at(state)) + (f", action {action}" if action >= 0 else "")

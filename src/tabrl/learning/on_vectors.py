@@ -5,6 +5,7 @@ from typing import Any
 from ..backends.structures import EPSILON_GREEDY
 from ..simulators.base import VectorProblem
 from .learners import Learner
+from .linear_store import CodedStore, ListedStore, setting_of
 from .method import Method
 from .row_store import row_store
 from .training import Request
@@ -12,10 +13,13 @@ from .training import Request
 
 def method_and_store(problem: VectorProblem, learner: Learner, request: Request) -> tuple[Method, Any]:
     request.refuse(f"needs a model's exact answers, which {problem} lacks; score it with simulate", "evaluate_every")
-    method = learner._method_for(True)
+    method = learner._method_for(setting_of(request.features, True))
     if method.afterstates:
         raise ValueError("Afterstates needs a model that names them; in a simulator, make the afterstate the state")
     if method.policy is not None:  # the policy acts inside the environment, which leaves the kernel one action
         explorer = method.rule.explorer._replace(kind=EPSILON_GREEDY)
         method = method._replace(rule=method.rule._replace(explorer=explorer))
-    return method, row_store(problem, method, learner.initial, request)
+    store: Any = (
+        row_store if request.features is None else CodedStore if request.features.matrix is None else ListedStore
+    )
+    return method, store(problem, method, learner.initial, request)

@@ -8,7 +8,7 @@ from .. import checks
 from ..backends import Kernels
 from ..backends.arrays import Arrays, Shapes
 from ..backends.crew import Crew
-from ..backends.structures import LEADER, RANKED, SCANNED, TIED, Flags, Floats, Grid, Ints, Positions, Table
+from ..backends.structures import LEADER, RANKED, SCANNED, TIED, Flags, Grid, Ints, Positions, Table
 from ..problems.mdp import MDP
 from ..tables.pairs import reduce_pieces
 from ..tables.policy import Policy, as_policy
@@ -21,9 +21,10 @@ from .training import FIRST_CALL_CELLS, Request
 
 class PairStore(Store):
     def __init__(self, mdp: MDP, method: Method, initial: float, request: Request) -> None:
-        super().__init__(initial, request)
+        super().__init__(method, initial, request)
         self.mdp, self.pairs = mdp, (pairs := mdp._pairs)
         self.n_cells, self.widest, self.size = len(pairs), pairs.widest, len(pairs)
+        self.n_rows = mdp.n_states
         self.cell: Positions | None = None  # of each pair, where pairs share cells
         self.followed = None if method.policy is None else as_policy(pairs, method.policy)
         _, no_cells, chances = self.sharing
@@ -35,7 +36,9 @@ class PairStore(Store):
                     "Afterstates needs a problem that has them: build it with MDP.from_function(afterstate=)"
                 )
             self.n_cells, self.cell = len(mdp._ties.afterstates), mdp._ties.cell
-        layout = TIED if self.cell is not None else SCANNED if method.lam else RANKED
+        layout = (
+            TIED if self.cell is not None else SCANNED if method.lam or method.gradient or request.features else RANKED
+        )
         self.sharing, self.needs_extras = (
             (layout, no_cells if self.cell is None else self.cell, chances),
             layout != RANKED,
@@ -82,19 +85,17 @@ class PairStore(Store):
     def _by_pair(self, by_cell: Any) -> Any:
         return by_cell if self.cell is None else by_cell[..., self.cell]
 
-    def _values(self, arrays: Arrays) -> Floats:
-        """By cell."""
-        return arrays["values"]
-
     def _tried(self, arrays: Arrays) -> Flags:
-        tried: Flags = arrays.get("updates", arrays["visits"]) > 0
+        tried: Flags = arrays["visits" if self.gradient or "updates" not in arrays else "updates"] > 0
         return tried | arrays["known"] if "known" in arrays else tried
 
     def q(self, arrays: Arrays) -> Any:
-        return self.pairs.to_grid(self._by_pair(self._values(arrays)), -np.inf)
+        return self.pairs.to_grid(self._by_pair(arrays["values"]), -np.inf)
 
     def value(self, arrays: Arrays) -> Any:
-        by_pair = self._by_pair(self._values(arrays))
+        if self.gradient:
+            return np.where(self.mdp._at_rest, 0.0, arrays["critic"])
+        by_pair = self._by_pair(arrays["values"])
         return np.where(self.mdp._at_rest, 0.0, np.take_along_axis(by_pair, self.policies(arrays)._choice, axis=1))
 
     def visits(self, arrays: Arrays) -> Any:
@@ -109,7 +110,7 @@ class PairStore(Store):
         if self.cell is not None:
             space = StateSpace.box((self.n_cells,))
             return ValueTable._view(
-                space, each(self._values(arrays)), self.blank, lambda: each(self._tried(arrays)), backend
+                space, each(arrays["values"]), self.blank, lambda: each(self._tried(arrays)), backend
             )
         space, q = StateSpace.box((self.mdp.n_states,)), each(self.q(arrays))
         return QTable._view(space, q, self.blank, lambda: each(self.pairs.to_grid(self._tried(arrays), False)), backend)
@@ -117,4 +118,8 @@ class PairStore(Store):
     def policies(self, arrays: Arrays) -> Policy:
         if self.followed is not None:
             return self.followed._stacked(len(arrays["values"]))
-        return Policy.greedy(self.pairs, self._by_pair(np.where(self._tried(arrays), self._values(arrays), np.nan)))
+        if self.gradient:
+            top = reduce_pieces(np.maximum, arrays["values"], self.pairs.first, 0.0)[:, self.pairs.state]
+            with np.errstate(invalid="ignore"):
+                return Policy.normalised(self.pairs, np.exp(np.maximum(arrays["values"] - top, -500), dtype=float))
+        return Policy.greedy(self.pairs, self._by_pair(np.where(self._tried(arrays), arrays["values"], np.nan)))

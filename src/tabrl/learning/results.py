@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .curve import Curve, read_curve
+from .linear_store import LinearStore, Prediction
 from .record import Record, read_record
 from .run import Run
 
@@ -29,7 +30,29 @@ class ValueRun(Run):
     @functools.cached_property
     def q(self) -> Any:
         """Action values shaped (states, actions), with -inf for illegal actions. None for prediction."""
-        return None if self._predicts else self._each(self._training.store.q(self._training.arrays))
+        return None if self._predicts or self._training.method.gradient else self._by_pair
+
+    @functools.cached_property
+    def _by_pair(self) -> Any:
+        return self._each(self._training.store.q(self._training.arrays))
+
+    @property
+    def preferences(self) -> Any:
+        """A policy gradient's, shaped like `q`."""
+        return self._by_pair if self._training.method.gradient else None
+
+    @property
+    def weights(self) -> Any:
+        """With features: by feature and action, or for prediction by feature."""
+        store = self._training.store
+        return self._each(store.weights(self._training.arrays)) if isinstance(store, LinearStore) else None
+
+    def predict(self, states: Any, legal: Any = None) -> Prediction:
+        """With features: the `value`, `q` and greedy `action` of any states. `legal` has a row for each."""
+        if not isinstance(store := self._training.store, LinearStore):
+            raise TypeError("predict is for a run with features=; a table has lookup and greedy")
+        results = store.predict(self._training.arrays, states, legal)
+        return Prediction._make(part if self._stacked or part is None else part[0] for part in results)
 
     @functools.cached_property
     def visits(self) -> Any:
@@ -50,6 +73,8 @@ class ValueRun(Run):
     @functools.cached_property
     def value(self) -> Any:
         """The learned value of following the policy from each state, and 0 where nothing more can happen."""
+        if self._training.method.gradient and not self._training.method.critic_alpha:
+            return None
         return self._each(self._training.store.value(self._training.arrays))
 
     @functools.cached_property

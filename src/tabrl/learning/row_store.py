@@ -16,7 +16,7 @@ from ..tables.hashed import HashedQTable, HashedTable, HashedValueTable
 from ..tables.hashing import FIRST_ROOM, Index, index_shapes
 from ..tables.spaces import MAX_ROWS, NO_SPACE
 from ..tables.values import QTable, ValueTable
-from ..tables.vector_policy import TablePolicy, first_best
+from ..tables.vector_policy import TablePolicy, first_best, softmax
 from .method import Method
 from .stores import Each, Store, read_table, start_from
 from .training import Request
@@ -31,11 +31,12 @@ class RowStore(Store):
     """In prediction the policy is part of the environment, so a row is one value."""
 
     def __init__(self, problem: VectorProblem, method: Method, initial: float, request: Request) -> None:
-        super().__init__(initial, request)
+        super().__init__(method, initial, request)
         self.space, self.actions, self.followed = problem._space, problem._actions, method.policy
         self.row = (problem.n_actions,) if method.policy is None else ()
         self.widest, self.masked = math.prod(self.row), problem._masked and method.policy is None
-        self.size = self.n_cells = self._first_rows() * self.widest
+        self.n_rows = self._first_rows()
+        self.size = self.n_cells = self.n_rows * self.widest
 
     def _first_rows(self) -> int:
         if self.space.n_states > MAX_ROWS:
@@ -81,7 +82,7 @@ class RowStore(Store):
         return pairs // self.widest, pairs % self.widest if self.row else np.full(pairs.shape, -1)
 
     def _tried(self, arrays: Arrays) -> Flags:
-        tried: Flags = (arrays["updates"] if "updates" in arrays else arrays["visits"] << 1) > 0
+        tried: Flags = (arrays["updates"] if "updates" in arrays and not self.gradient else arrays["visits"] << 1) > 0
         return tried | arrays["known"] if "known" in arrays else tried
 
     def _q(self, arrays: Arrays) -> Floats:
@@ -90,11 +91,15 @@ class RowStore(Store):
 
     def _scores(self, arrays: Arrays) -> Floats:
         q = self._q(arrays)
+        if self.gradient:
+            return softmax(q.reshape(len(q), q.shape[1] // self.widest, self.widest))
         return np.where(self._tried(arrays) | (q == -np.inf), q, np.nan).reshape(
             len(q), q.shape[1] // self.widest, self.widest
         )
 
     def _best(self, arrays: Arrays) -> Floats:
+        if self.gradient:
+            return arrays["critic"]
         best = first_best(self._scores(arrays))
         values = np.take_along_axis(arrays["values"].reshape(*best.shape, self.widest), best[..., None], -1)
         return np.where(best < 0, 0.0, values[..., 0])
@@ -118,11 +123,13 @@ class RowStore(Store):
     def policies(self, arrays: Arrays) -> Any:
         if not self.row:
             return (self.followed,) * len(arrays["values"])
-        return TablePolicy(self.space, self.actions, self._scores(arrays))
+        return TablePolicy(self.space, self.actions, self._scores(arrays), None, self.gradient)
 
 
 class HashedStore(RowStore):
     """Each run has met states of its own, so results by state are a list with an entry for each run."""
+
+    listed = False
 
     def __init__(self, problem: VectorProblem, method: Method, initial: float, request: Request) -> None:
         super().__init__(problem, method, initial, request)
@@ -195,4 +202,4 @@ class HashedStore(RowStore):
         if not self.row:
             return super().policies(arrays)
         indexed = ((self._scores(own)[0], Index(self._own_index(own), self.space.size)) for own in self._runs(arrays))
-        return tuple(TablePolicy(self.space, self.actions, scores, index) for scores, index in indexed)
+        return tuple(TablePolicy(self.space, self.actions, scores, index, self.gradient) for scores, index in indexed)

@@ -39,6 +39,8 @@ class Run:
     table: Any = None
     policy: Any = None
     gain: Any = None
+    weights: Any = None
+    preferences: Any = None
     curve: Any = None
     record: Any = None
     regret: Any = None
@@ -129,6 +131,7 @@ class Run:
         steps: int | None = None,
         episodes: int | None = None,
         in_place: bool = False,
+        memory_limit: int | None = None,
         threads: int | None = None,
         backend: str | None = None,
         progress: bool | None = None,
@@ -136,6 +139,7 @@ class Run:
         """Trains for that many more, as if it had never stopped. With neither, finishes its budget.
 
         Returns a new run, or with `in_place=True` this one, which saves copying the tables.
+        `memory_limit` is a new one for a hashed table.
         """
         training, budget = self._training, None
         if steps is not None or episodes is not None:
@@ -149,6 +153,8 @@ class Run:
             run = type(self)(training, self._stacked, name)
             if in_place:
                 self.__dict__, run = vars(run), self  # forgets the cached results
+            if memory_limit is not None:
+                training.limit_memory(checks.integer("memory_limit", memory_limit, 1))
             if budget:
                 training.extend(budget)
             return run._advance(crew, bar)
@@ -167,7 +173,7 @@ class Run:
         if (diverged := np.flatnonzero(self._training.diverged)).size:
             first = diverged[0]
             raise DivergenceError(
-                f"values stopped being finite in {len(diverged)} of {len(tallies)} run(s): in run {first} at step "
+                f"values diverged in {len(diverged)} of {len(tallies)} run(s): in run {first} at step "
                 f"{tallies['steps'][first]:,}. {self._training.why_diverged()}. "
                 "This exception's .run holds all the runs",
                 self,

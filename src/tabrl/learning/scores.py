@@ -10,7 +10,9 @@ from ..backends.structures import Flags, Floats
 from ..planning.graph import reachable
 from ..planning.solution import Solution
 from ..planning.verbs import evaluate, solve
+from ..problems.mdp import MDP
 from ..tables.policy import Policy
+from .linear_store import ListedStore
 from .method import Method
 from .pair_store import PairStore
 
@@ -18,8 +20,8 @@ from .pair_store import PairStore
 class Judge:
     """Remembers each policy that it has evaluated, since runs keep arriving at the same ones."""
 
-    def __init__(self, method: Method, store: PairStore, backend: str) -> None:
-        self._objective, self._store, self._mdp = method.objective, store, store.mdp
+    def __init__(self, mdp: MDP, method: Method, store: PairStore | ListedStore, backend: str) -> None:
+        self._objective, self._store, self._mdp = method.objective, store, mdp
         self._options = {**method.objective, "backend": backend, "progress": False}
         self._known: dict[bytes, tuple[float, float]] = {}
 

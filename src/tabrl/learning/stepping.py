@@ -1,6 +1,7 @@
 """What every training of values has in common, whatever the problem and the store."""
 
 import abc
+import copy
 import functools
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..backends.structures import EPISODE, MAX_BINS, STEP, Curves, Extras, Flags
 from ..checks import Budget
 from . import memory
 from .learners import Learner
+from .linear_store import why_features_diverge
 from .method import Method
 from .results import ValueRun
 from .stores import Store
@@ -32,7 +34,7 @@ class Stepping(Training):
 
     def __init__(self, problem: Any, learner: Learner, method: Method, store: Store, request: Request) -> None:
         self.problem, self.learner, self.method, self.store = problem, learner, method, store
-        many = method.one_step and request.unit == "step" and store.size > LARGE_TABLE
+        many = request.features is None and method.one_step and request.unit == "step" and store.size > LARGE_TABLE
         default = MANY_ACTORS if many else 1
         self.actors = checks.integer("actors", default if request.actors is None else request.actors, 1, MAX_ACTORS)
         self.request = request._replace(table=None, dtype=store.dtype, actors=self.actors)
@@ -57,6 +59,15 @@ class Stepping(Training):
     def filled(self) -> Arrays:
         return self.store.filled(self.arrays)
 
+    def limit_memory(self, limit: int) -> None:
+        if not hasattr(self.store, "limit"):
+            super().limit_memory(limit)
+        self.store = copy.copy(self.store)  # the run that this one was copied from keeps its own
+        vars(self.store)["limit"] = limit
+
+    def why_diverged(self) -> str:
+        return super().why_diverged() if self.request.features is None else why_features_diverge(self.method)
+
     def results(self, stacked: bool, backend: str) -> ValueRun:
         return ValueRun(self, stacked, backend)
 
@@ -70,7 +81,7 @@ class Stepping(Training):
 
     def make_room(self, kernels: Kernels, coming: Ints) -> None:
         """`coming` are the states that runs are waiting to enter."""
-        memory.make_room(self.arrays, self.method)
+        memory.make_room(self.arrays, self.method, self.store)
         self.store.make_room(self.arrays, kernels, coming)
         self.tallies["full"] = 0
 
@@ -116,6 +127,9 @@ class Looping(Stepping):
         """Called whenever every run has stopped. Returns where each is to stop next, in units of the curve."""
         return NO_LIMIT
 
+    def guarded(self, kernel: Any) -> Any:
+        return kernel
+
     def watch(self) -> None:
         """Called after each call of the kernel."""
 
@@ -127,7 +141,12 @@ class Looping(Stepping):
         )
         while not self.started:
             crew.spread(
-                kernels.start_td, self.environment(kernels, crew), *self.lower(), seed, count=len(self), size=size
+                self.guarded(kernels.start_td),
+                self.environment(kernels, crew),
+                *self.lower(),
+                seed,
+                count=len(self),
+                size=size,
             )
             if self.tallies["full"].any():
                 self.unblock(kernels)
@@ -138,7 +157,11 @@ class Looping(Stepping):
         if not self.started:  # starting again after Ctrl-C does no harm
             self.start(kernels, crew)
         tallies, method, limit = self.tallies, self.method, f"{self.request.unit}_limit"
-        cost = max(self.store.widest, self.step_cost) * (1 + method.planning_steps + 16 * bool(method.lam))
+        cost = (
+            max(self.store.widest, self.step_cost)
+            * (1 + method.planning_steps + 16 * bool(method.lam))
+            * self.store.most_terms
+        )
         quantum, (work, share_done) = FIRST_CALL_CELLS // cost + 1, self.measure()
         if self.by_steps and work <= quantum:  # over before a thread could start
             crew.threads = 1
@@ -156,5 +179,5 @@ class Looping(Stepping):
             tallies["step_limit"], tallies["episode_limit"] = self.arrays["goals"].T
             np.minimum(tallies[limit], marks, out=tallies[limit])
             tallies["step_limit"][~going] = 0
-            call = functools.partial(kernels.advance_td, self.environment(kernels, crew), *self.lower())
+            call = functools.partial(self.guarded(kernels.advance_td), self.environment(kernels, crew), *self.lower())
             crew.drive(call, len(self), quantum, after_call)

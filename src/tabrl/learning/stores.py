@@ -12,6 +12,7 @@ from ..backends.arrays import Arrays, Shapes
 from ..backends.crew import Crew
 from ..backends.structures import SCANNED, Flags, Floats, Ints, Positions
 from ..tables.values import BaseTable
+from .method import Method
 from .training import Request
 
 Each = Callable[[Any], Any]  # drops the axis of runs, if it is to go
@@ -21,12 +22,16 @@ class Store(abc.ABC):
     """It holds no arrays: each method takes those of some runs. Results have a leading axis of runs."""
 
     n_cells: int  # at the start
+    n_rows: int  # states, or features
     widest: int
+    most_terms = 1
+    listed = True  # whether each state has a fixed position
     size: float  # in pairs
     needs_extras = masked = False
     sharing: tuple[int, Positions, Floats] = SCANNED, np.zeros(0, np.int32), np.zeros(0)  # the first fields of Cells
 
-    def __init__(self, initial: float, request: Request) -> None:
+    def __init__(self, method: Method, initial: float, request: Request) -> None:
+        self.gradient = method.gradient
         table, self.dtype = request.table, checks.float_type(float if request.dtype is None else request.dtype)
         if isinstance(table, BaseTable):
             if request.dtype is not None and self.dtype != table.dtype:
@@ -35,6 +40,10 @@ class Store(abc.ABC):
         self.initial = checks.storable("initial", initial, self.dtype)
         # What a cell holds until it is tried.
         self.blank = table._initial if isinstance(table, BaseTable) else self.initial
+
+    @property
+    def n_stamps(self) -> int:
+        return self.n_cells
 
     @abc.abstractmethod
     def shapes(self) -> Shapes: ...

@@ -46,6 +46,7 @@ def train(
         seed: With the run's index, decides the result. One is drawn if none is given.
         table: Values to start from, which are copied. It carries its type of number and its memory limit.
         dtype: float64, or float32 for half the memory.
+        features: Makes the values linear in these; `table` is then the weights to start from.
         actors: How many trajectories take turns to update a run's table. By default 1, or 64 for a
             one-step learner with a budget of steps and a table that is hashed or has over 262,144 pairs.
         threads: How many work on the runs; by default, the cores that the process may use.

@@ -83,6 +83,9 @@ class Training(abc.ABC):
     def budget(self, steps: int | None, episodes: int | None) -> Budget:
         return checks.budget(steps, episodes)
 
+    def limit_memory(self, limit: int) -> None:
+        raise ValueError("memory_limit is for a hashed table, and this run has none")
+
     def why_diverged(self) -> str:
         return "Lower alpha or lam, or scale the rewards down"
 

@@ -61,6 +61,8 @@ class Hand:
                 checks.finite("state", self.space.numbers(words))
                 if self.space.shape and self.space.positions(words) < 0:
                     raise ValueError(self.space.outside(words).replace(", outside", " is outside"))
+                if (features := self.training.request.features) is not None and features.matrix is None:
+                    features.terms(self.space, words[None].copy())
             checks.integer("action", int(action), 0, self.training.store.widest - 1)
         return status
 

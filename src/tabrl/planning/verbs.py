@@ -135,10 +135,7 @@ def stationary_distribution(mdp: MDP, policy: Any) -> Floats:
     The time limit plays no part.
     """
     mdp = require_mdp("mdp", mdp)
-    start = np.where(mdp.terminal, 0, mdp.start)
-    if not start.any():
-        raise ValueError("start: every starting state is terminal, so no step is taken")
-    start /= start.sum()
+    start = mdp._live_start()
     chain = Process.of(mdp, 1.0, backends.choose().kernels, Crew(1)).follow(as_policy(mdp._pairs, policy))
     shares = long_run_shares(closed_matrix(chain, start), np.append(start, 0))
     distribution: Floats = shares[:-1] / shares[:-1].sum()

@@ -28,7 +28,7 @@ class MDP:
         self._dynamics = dynamics
         self._pairs, self._transitions, _ = dynamics
         self._start = start_distribution(self._pairs, start)
-        self._time_limit = None if time_limit is None else checks.integer("time_limit", time_limit, 1)
+        self._time_limit = checks.time_limit(time_limit)
         self._means = means_of(self._transitions)
         self._ties: Ties | None = None
         self._map: Any = None  # the marks that a grid world was drawn with

@@ -40,16 +40,19 @@ def short_corridor() -> MDP:
     return MDP.from_function(outcomes, lambda _: ["left", "right"], {0: 1})
 
 
-def random_walk(n_states: int = 5, left_reward: float = 0.0) -> MDP:
+def random_walk(n_states: int = 5, left_reward: float = 0.0, reach: int = 1) -> MDP:
     """Sutton and Barto's example 6.2: from the middle of states 1 to `n_states`, step left or right at random.
 
-    Leaving on the right pays 1, and on the left `left_reward`. The one action is 0.
+    Leaving on the right pays 1, and on the left `left_reward`. The one action is 0. A step is of any
+    length up to `reach`: example 9.1 is `random_walk(1000, -1, reach=100)`.
     """
+    reach = checks.integer("reach", reach, 1, 10**4)
     last, left_reward = checks.integer("n_states", n_states, 1, 10**6) + 1, checks.number("left_reward", left_reward)
 
     def outcomes(state: int, _: int) -> Outcomes:
-        yield 0.5, state - 1, left_reward * (state == 1), state == 1
-        yield 0.5, state + 1, state + 1 == last, state + 1 == last
+        for jump in (*range(-reach, 0), *range(1, reach + 1)):
+            to = min(max(state + jump, 0), last)
+            yield 0.5 / reach, to, left_reward if to == 0 else to == last, to in (0, last)
 
     return MDP.from_function(outcomes, lambda _: [0], {last // 2: 1})
 
@@ -88,3 +91,12 @@ def conditioning(delay: int = 5, cue_chance: float = 0.1) -> MDP:
             yield (1, 0, 1, True) if since == delay else (1, since + 1, 0, False)
 
     return MDP.from_function(outcomes, lambda _: [0], {0: 1})
+
+
+def baird() -> MDP:
+    """Sutton and Barto's figure 11.1: every state leads to state 6 and pays 0. The one action is 0.
+
+    A time limit of 1 restarts it anywhere after each step, so states are updated off-policy, all equally often.
+    """
+    start = dict.fromkeys(range(7), 1 / 7)
+    return MDP.from_function(lambda *_: [(1, 6, 0, False)], lambda _: [0], start, time_limit=1)

@@ -10,10 +10,8 @@ MAX_ACTIONS = 2**20
 LONGEST_EPISODE = 10**8  # under a budget of episodes, with no time limit
 
 
-def endless() -> SimulatorError:
-    return SimulatorError(
-        f"an episode has lasted {LONGEST_EPISODE:,} steps and may never end: give steps=, or a time_limit"
-    )
+def endless(steps: int = LONGEST_EPISODE) -> SimulatorError:
+    return SimulatorError(f"an episode has lasted {steps:,} steps and may never end: give steps=, or a time_limit")
 
 
 def stride_of(size: int, n_flags: int) -> int:

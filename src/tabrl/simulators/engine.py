@@ -4,15 +4,18 @@ import functools
 import inspect
 from typing import Any
 
+import numpy as np
 from numba import from_dtype, types
 
+from ..backends.arrays import aligned_zeros
 from ..backends.numba.parcels import Parcel
-from ..backends.structures import RESET, Ints, Records, Simulation
+from ..backends.structures import RESET, SCENE, Flags, Ints, Records, Simulation
 from ..errors import SimulatorError
 from ..tables.spaces import StateSpace
 from .base import stride_of
-from .entries import PYTHON, RNG, Entry, Frame, compiled_entry, playing, ruling
-from .functions import Function, compile_for, digest, jitted, rebuilt
+from .compiler import compile_for, jitted
+from .entries import PYTHON, RNG, Entry, Frame, compiled_entry, playing, ruling, uninterrupted
+from .functions import Function, digest, rebuilt
 
 NUMBER = types.Number, types.Boolean
 
@@ -94,6 +97,20 @@ class Engine:
     def lower(self, guide: Any, scenes: Records, sights: Ints, time_limit: int | None) -> Simulation:
         calls = self.play.address, self.params, guide.address if guide else 0, guide.context if guide else 0
         return Simulation(*calls, scenes.reshape(-1), sights.reshape(-1), self.frame.size, self.stride, time_limit or 0)
+
+    def guarded(self, kernel: Function) -> Function:
+        return kernel if self.compiled else functools.partial(uninterrupted, kernel)
+
+    def lane(self) -> tuple[Records, Ints]:
+        """A scene and two sights, for use outside training."""
+        return aligned_zeros((1,), SCENE), np.zeros((2, self.stride), np.int64)
+
+    def legal_at(self, words: Ints) -> Flags:
+        from .rollouts import look_at
+
+        legal = np.ones((len(words), self.frame.n_actions), bool)
+        self.guarded(look_at)(self.lower(None, *self.lane(), None), words, legal)
+        return legal
 
     def fault(self, guide: Any, scene: Records, sights: Ints) -> BaseException:
         """Why the lane with this scene and these two sights has stopped."""

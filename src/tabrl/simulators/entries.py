@@ -2,6 +2,8 @@
 
 import ctypes
 import math
+import signal
+import threading
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +18,8 @@ from ..backends.numba.parcels import unpack
 from ..backends.numba.pointers import instruction, local
 from ..backends.structures import ENDED, FAULT, GOES_ON, LOOK, RANDOM, RESET, SCENE, Ints, Records
 from ..errors import SimulatorError
-from .functions import Function, jitted
+from .compiler import fragment
+from .functions import Function
 from .rng import Random
 
 SIGNATURE = types.int64(types.voidptr, types.voidptr, types.int64, types.int64)
@@ -57,7 +60,7 @@ def _read_only(_: Any, array: Any) -> Any:
     return array.copy(readonly=True)(array), lambda _, __, ___, given: given[0]
 
 
-PYTHON, COMPILED = Tools(_refuse, checks.read_only), Tools(jitted(_fail), _read_only)
+PYTHON, COMPILED = Tools(_refuse, checks.read_only), Tools(fragment(_fail), _read_only)
 
 
 def playing(frame: Frame, tools: Tools, reset: Function, step: Function, legal: Function) -> Function:
@@ -119,7 +122,7 @@ def _compile(frame: Frame, body: Function, params: Any) -> Any:
 
         return types.CPointer(number)(), build
 
-    @jitted
+    @fragment
     def attempt(scene: Any, numbers: Any, flags: Any, state: Any, rng: Any, action: int, context: int) -> int:
         try:
             return body(scene, numbers, flags, state, rng, action, unpack(context, params))  # type: ignore[no-any-return]
@@ -139,10 +142,7 @@ def _compile(frame: Frame, body: Function, params: Any) -> Any:
             kept.a, kept.b, kept.c, kept.counter = stream.a, stream.b, stream.c, stream.counter
         return result  # type: ignore[no-any-return]
 
-    compiled = cfunc(SIGNATURE)(entry)
-    if any(f"numba_get_{kind}_random_state" in compiled.inspect_llvm() for kind in ("np", "py")):
-        raise SimulatorError("draw random numbers from rng, not from np.random or random, which the seed does not fix")
-    return compiled
+    return cfunc(SIGNATURE)(entry)
 
 
 def _array_at(address: int, words: int) -> Any:
@@ -186,13 +186,36 @@ class Entry:
             self.in_python(scene.copy(), sight.copy(), action)
         except Exception as cause:
             return explained(cause, where)
-        return SimulatorError(f"{where}: the compiled code raised an exception, though as plain Python it does not")
+        return SimulatorError(
+            f"{where}: compiled code raised where Python does not, as for a number too large for the state"
+        )
+
+
+def uninterrupted(call: Function, *arguments: Any) -> Any:
+    """Holds Ctrl-C back until a kernel that calls Python has returned, since a callback would swallow it."""
+    if threading.current_thread() is not threading.main_thread() or not callable(
+        usual := signal.getsignal(signal.SIGINT)
+    ):
+        return call(*arguments)
+    pressed: list[Any] = []
+
+    def note(*given: Any) -> None:
+        pressed.append(given)
+        if len(pressed) > 1:  # the user's function may never return
+            usual(*given)
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        return call(*arguments)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if pressed:
+            usual(*pressed[0])
 
 
 def explained(cause: Exception, where: str) -> SimulatorError:
-    frames = [
-        f for f in traceback.extract_tb(cause.__traceback__) if not f.filename.startswith(str(Path(__file__).parent))
-    ]
+    ours = str(Path(__file__).parent), str(Path(__file__).parents[1] / "approximation"), str(Path(np.__file__).parent)
+    frames = [frame for frame in traceback.extract_tb(cause.__traceback__) if not frame.filename.startswith(ours)]
     what = f"{frames[-1].name} raised {cause!r} ({frames[-1].filename}, line {frames[-1].lineno})" if frames else cause
     error = SimulatorError(f"{where}: {what}")
     error.__cause__ = cause
@@ -200,4 +223,4 @@ def explained(cause: Exception, where: str) -> SimulatorError:
 
 
 def compiled_entry(frame: Frame, make_body: Callable[[Tools], Function], params: Any) -> Any:
-    return _compile(frame, jitted(make_body(COMPILED)), params)
+    return _compile(frame, fragment(make_body(COMPILED)), params)

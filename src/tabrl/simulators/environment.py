@@ -6,8 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from ..backends.arrays import aligned_zeros
-from ..backends.structures import ENDED, FAULT, RESET, SCENE
+from ..backends.structures import ENDED, FAULT, RESET
 from ..errors import SimulatorError
 from .entries import CALLBACK
 from .simulator import Simulator
@@ -30,12 +29,13 @@ class SimulatorEnv(gymnasium.Env[Any, Any]):
         else:
             limits: Any = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
             self.observation_space = spaces.Box(limits.min, limits.max, (simulator.state_size,), dtype.type)
-        self._scene, self._sights = aligned_zeros((1,), SCENE), np.zeros((2, simulator._engine.stride), np.int64)
+        self._scene, self._sights = simulator._engine.lane()
         self._age: int | None = None
 
     def _play(self, action: int) -> bool:
         engine, sight = self.simulator._engine, self._sights[int(action == RESET)]
-        status = CALLBACK(engine.play.address)(self._scene.ctypes.data, sight.ctypes.data, action, engine.params)
+        call = engine.guarded(CALLBACK(engine.play.address))
+        status = call(self._scene.ctypes.data, sight.ctypes.data, action, engine.params)
         if status == FAULT:
             raise engine.fault(None, self._scene, self._sights)
         self._sights[0] = sight

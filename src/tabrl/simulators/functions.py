@@ -1,7 +1,9 @@
 """The user's functions, copied with the globals that they read now, and compiled with checks of bounds."""
 
+import dis
 import hashlib
-import re
+import itertools
+import random
 import sys
 import types
 from collections.abc import Callable, Iterator
@@ -53,6 +55,8 @@ def rebuilt(function: Any, wrap: Callable[[Function], Function], seen: dict[Any,
     if function in seen:
         return seen[function]  # type: ignore[no-any-return]
 
+    _check(function)
+
     def held(value: Any) -> Any:
         return rebuilt(value, wrap, seen) if is_users(value) else value.copy() if type(value) is np.ndarray else value
 
@@ -66,39 +70,27 @@ def rebuilt(function: Any, wrap: Callable[[Function], Function], seen: dict[Any,
     return wrapped
 
 
-def jitted(function: Function) -> Function:
-    from numba import njit
-
-    from ..backends.numba.platform import FRAGMENT
-
-    return njit(function, boundscheck=True, forceinline=True, **FRAGMENT)  # type: ignore[no-any-return]
-
-
-def compile_for(name: str, function: Any, arguments: dict[str, Any]) -> Any:
-    """Compiles a jitted function for arguments of these types, and returns the type of its result."""
-    call = f"{name}({', '.join(arguments)})"
-    try:
-        _, filled = function.fold_argument_types(list(arguments.values()), {})
-    except Exception as error:
-        raise SimulatorError(f"{function.__name__} cannot be called as {call}: {_gist(error)}") from None
-    try:
-        function.compile(tuple(filled))
-    except Exception as error:
-        raise SimulatorError(
-            f"{call} does not compile: {_gist(error)}. It may use what numba supports; compiled=False runs it as Python"
-        ) from error
-    return function.overloads[tuple(filled)].signature.return_type
+def _check(function: Any) -> None:
+    """Refuses randomness that the seed would not fix."""
+    closed = (cell.cell_contents for cell in function.__closure__ or ())
+    known, value = globals_of(function) | dict(zip(function.__code__.co_freevars, closed, strict=True)), None
+    for step in (step for code in codes(function.__code__) for step in dis.get_instructions(code)):
+        if step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(value, types.ModuleType):
+            value = getattr(value, step.argval, None)
+        else:
+            value = known.get(step.argval) if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF") else None
+        generators = np.random.Generator, np.random.RandomState, random.Random
+        if isinstance(getattr(value, "__self__", value), generators) or value is np.random:
+            raise SimulatorError(f"{function.__name__} must draw random numbers from rng, so that the seed fixes them")
 
 
-def _gist(error: Exception) -> str:
-    """The cause, and the innermost line of the user's, from one of numba's long messages."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    cause, *_ = re.split(r"\n\s*(?:During|File|There are|Signature|Args)", re.sub(r"Failed in nopython.*\n", "", text))
-    cause = re.sub(r"Random\(Record\(.*?\) x 1\)", "rng", " ".join(cause.split()))
-    if "readonly" in cause:
-        cause += " (params, global arrays and the state given to legal or a rule are read-only)"
-    place = re.search(r'File "(?![^"]*(?:numba|tabrl)[/\\])([^"]*)", line (\d+)', text)
-    return f"{cause:.400}{f' ({place[1]}, line {place[2]})' if place else ''}"
+def check_in_place(function: Any) -> None:
+    state = function.__code__.co_varnames[:1]
+    for before, step in itertools.pairwise(dis.get_instructions(function)):
+        if step.opname == "STORE_FAST" and step.argval in state and not before.argrepr.endswith("="):
+            raise SimulatorError(
+                f"{function.__name__} rebinds {state[0]}, which changes nothing: write {state[0]}[:] = ..."
+            )
 
 
 def digest(*things: Any) -> str:

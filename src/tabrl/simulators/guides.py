@@ -81,6 +81,21 @@ def _following() -> Any:
     return cfunc(SIGNATURE, cache=True, error_model="numpy")(_follow)
 
 
+def guide_for(simulator: Simulator, policy: Any, fallback: Any = None) -> Any:
+    if hasattr(policy, "_guide"):  # a policy with a compiled form of its own
+        return _same_words(simulator, policy)._guide(simulator._masked)
+    return Guide(simulator, policy, fallback)
+
+
+def _same_words(simulator: Simulator, policy: Any) -> Any:
+    policy = as_vector_policy(simulator, policy)
+    if (policy._space.floats, policy._space.edges) != (simulator._space.floats, None):
+        raise ValueError(f"policy was learned on bins, or on numbers of another type than {simulator.state_dtype}")
+    if not (isinstance(policy, TablePolicy) or hasattr(policy, "_guide")):
+        raise ValueError(f"{policy} cannot be compiled; use it on the simulator's to_gymnasium()")
+    return policy
+
+
 class Guide:
     """`fallback`, an action or a rule, acts where a table has no action; by default the first legal action does."""
 
@@ -92,7 +107,7 @@ class Guide:
                 raise ValueError("fallback is for the states that a table lacks, and this policy is no table")
             fallback, name = policy, "policy"
         else:
-            guidance, name = _with_table(guidance, as_vector_policy(simulator, policy)), "fallback"
+            guidance, name = _with_table(guidance, _same_words(simulator, policy)), "fallback"
         if callable(fallback):
             self._rule = engine.rule(require_function(name, fallback))
             guidance = guidance._replace(rule=self._rule.address)

@@ -1,9 +1,10 @@
 """A Gymnasium environment, to be stepped live."""
 
 import bisect
+import itertools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..tables.spaces import MAX_SIZE, StateSpace, flattened
 from .base import MAX_ACTIONS, VectorProblem
 
 MOST_DENSE = 2**24  # cells; the table of a larger space is hashed
+LONGEST_LIVE_EPISODE = 10**6  # under a budget of episodes
 UNBOUNDED = 1e30  # some environments give the largest float32 for no bound
 
 
@@ -61,6 +63,19 @@ def _edges(bins: Any, ranges: list[tuple[Any, Any]], low: Any, high: Any) -> tup
             raise ValueError(f"bins[{k}] must be a count, or edges in rising order, not {count!r}")
         every.append(tuple(edges.tolist()))
     return tuple(every)
+
+
+class Step(NamedTuple):
+    """States are lists of numbers. A mask is None where every action is legal."""
+
+    state: list[Any]
+    action: int
+    reward: float
+    next_state: list[Any]
+    terminated: bool
+    over: bool
+    legal: Any
+    next_legal: Any
 
 
 class Live(VectorProblem):
@@ -128,3 +143,17 @@ class Live(VectorProblem):
         if mask is None or len(mask) != len(self._actions.values):
             raise ValueError(f"action_mask=True needs {self.n_actions} flags in info['action_mask'], not {mask!r}")
         return mask
+
+    def _steps(self, choose: Callable[[Any, Any], int], seed: int) -> Iterator[Step]:
+        """Steps without end, by `choose(observation, mask)`. Each episode is seeded by its number."""
+        for episode in itertools.count():
+            (observation, info), over = self.env.reset(seed=checks.derived_seed(seed, episode)), False
+            legal = np.array(self._mask(info), bool) if self._masked else None
+            while not over:
+                state, action = flattened(observation), choose(observation, legal)
+                observation, reward, terminated, truncated, info = self.env.step(action)
+                next_legal = np.array(self._mask(info), bool) if self._masked and not terminated else legal
+                terminated = bool(terminated or (next_legal is not None and not next_legal.any()))
+                reward, over = checks.number(f"the reward at {state}", reward), terminated or bool(truncated)
+                yield Step(state, action, reward, flattened(observation), terminated, over, legal, next_legal)
+                legal = next_legal

@@ -22,9 +22,7 @@ def as_vector_policy(problem: VectorProblem, policy: Any) -> Any:
     """From a `Policy`, a `{state: action}`, or an array of actions or of probabilities over the shape."""
     space, actions = problem._space, problem._actions
     if isinstance(policy, VectorPolicy):
-        theirs = policy._space
-        same_words = (theirs.size, theirs.floats, theirs.edges) == (space.size, space.floats, space.edges)
-        if not same_words or not np.array_equal(policy.actions, actions.values):
+        if policy._space.size != space.size or not np.array_equal(policy.actions, actions.values):
             raise ValueError(f"policy was learned on states or actions other than those of {problem}")
         policy._scores_at(np.zeros((0, space.size), np.int64))  # refuses one for several runs
         return policy
@@ -32,7 +30,10 @@ def as_vector_policy(problem: VectorProblem, policy: Any) -> Any:
         policy._single()
         columns, grid = actions.find_all(policy._pairs.actions), policy._pairs.to_grid(policy.weights(), 0.0)
         if (columns < 0).any():
-            raise ValueError(f"policy takes action {policy._pairs.actions[columns.argmin()]!r}, which {problem} lacks")
+            raise ValueError(
+                f"policy takes action {policy._pairs.actions[columns.argmin()]!r}, which {problem} lacks; "
+                "np.asarray(policy) gives positions"
+            )
         chances = np.zeros((len(grid), len(actions)))
         chances[:, columns] = grid
         return _listed(problem, policy.states.tolist(), chances, policy._stochastic)
@@ -66,8 +67,8 @@ def _listed(problem: VectorProblem, states: list[Any], chances: Any, stochastic:
 class Follower:
     """Any form of policy as a Python function of an observation and a mask, for live environments."""
 
-    def __init__(self, problem: VectorProblem, policy: Any, fallback: Any, rng: np.random.Generator) -> None:
-        self.problem, self.rng, self.untried, self._table = problem, rng, 0, None
+    def __init__(self, problem: VectorProblem, policy: Any, fallback: Any, uniform: Callable[[], float]) -> None:
+        self.problem, self._uniform, self.untried, self._table = problem, uniform, 0, None
         if not (callable(policy) or is_uniform(policy) or isinstance(policy, int | np.integer)):
             self._table, policy = as_vector_policy(problem, policy), fallback
         self._otherwise: Callable[[Any], Any] | Any = policy
@@ -93,4 +94,4 @@ class Follower:
 
     def _draw(self, weights: Any) -> int:
         passed = np.cumsum(weights)
-        return int(self.problem._actions.values[np.searchsorted(passed, self.rng.random() * passed[-1], "right")])
+        return int(self.problem._actions.values[np.searchsorted(passed, self._uniform() * passed[-1], "right")])

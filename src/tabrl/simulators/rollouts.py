@@ -2,24 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from ..backends.numba.platform import Int, kernel
+from ..backends.numba.platform import kernel
 from ..backends.numba.pointers import call, raw
 from ..backends.numba.random import seed_stream
 from ..backends.numba.spaces import address_in
-from ..backends.structures import (
-    CONSULT,
-    ENDED,
-    FAULT,
-    ILLEGAL,
-    LOOK,
-    OUTSIDE,
-    RESET,
-    Floats,
-    Ints,
-    Records,
-    Simulation,
-    Space,
-)
+from ..backends.structures import CONSULT, ENDED, FAULT, LOOK, OUTSIDE, RESET, Flags, Floats, Ints, Simulation, Space
 
 
 class Episodes(NamedTuple):
@@ -30,9 +17,18 @@ class Episodes(NamedTuple):
     discount: Floats  # one number
 
 
+class Trail(NamedTuple):
+    """Room for the steps of one call, or none."""
+
+    sights: Ints  # before and after
+    actions: Ints
+    rewards: Floats
+    endings: Ints  # 1 for termination, and 2 for the end of an episode
+
+
 @kernel
 def roll_out(
-    simulation: Simulation, box: Space, episodes: Episodes, gamma: float, seed: Any, room: int, steps: int
+    simulation: Simulation, box: Space, episodes: Episodes, trail: Trail, gamma: float, seed: Any, room: int, steps: int
 ) -> int:
     """Goes on for `steps` or until `room` episodes are over. Returns the steps taken, or FAULT or OUTSIDE."""
     simulation, box, (returns, totals, lengths, ended, discount) = raw((simulation, box, episodes))
@@ -51,6 +47,8 @@ def roll_out(
         if box.size and address_in(box, sight) < 0:
             return OUTSIDE
         action = call(simulation.guide, scene, sight, CONSULT, simulation.context)
+        for k in range(trail.sights.shape[2]):
+            trail.sights[taken, 0, k] = sight[k]
         status = FAULT if action < 0 else call(simulation.play, scene, sight, action, simulation.params)
         if status == FAULT:
             return FAULT
@@ -59,18 +57,22 @@ def roll_out(
         lengths[episode] += 1
         discount[0] = discount[0] * gamma if discount[0] > 1e-200 else 0.0
         ended[0] += status == ENDED or lengths[episode] == simulation.time_limit
+        if len(trail.actions):
+            trail.actions[taken], trail.rewards[taken] = action, scene.reward
+            trail.endings[taken] = status + 2 * (ended[0] - episode)
+            for k in range(simulation.stride):
+                trail.sights[taken, 1, k] = sight[k]
     return steps
 
 
 @kernel
-def mark_illegal(simulation: Simulation, shape: Ints, visits: Records, width: int, first: int, last: int) -> None:
-    """Marks the illegal actions of the states in a box. One that `legal` cannot judge is left alone."""
+def look_at(simulation: Simulation, states: Ints, legal: Flags) -> None:
+    """Which actions are legal in each state. One that `legal` cannot judge is left alone."""
     simulation = raw(simulation)
     sight = simulation.sights
-    for state in range(first, last):
-        rest = Int(state)
-        for k in range(simulation.size - 1, -1, -1):
-            rest, sight[k] = divmod(rest, shape[k])
+    for row in range(len(states)):
+        for k in range(simulation.size):
+            sight[k] = states[row, k]
         if call(simulation.play, simulation.scenes[0], sight, LOOK, simulation.params) != FAULT:
-            for k in range(width):
-                visits[state * width + k] = 0 if sight[simulation.size + k] else ILLEGAL
+            for k in range(legal.shape[1]):
+                legal[row, k] = sight[simulation.size + k]

@@ -1,6 +1,7 @@
 """`simulate`: scoring a policy by roll-outs."""
 
 import functools
+import itertools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -8,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from .. import checks
-from ..backends.arrays import aligned_zeros, widened
-from ..backends.structures import FAULT, OUTSIDE, SCENE, Floats, Ints
+from ..backends.arrays import widened
+from ..backends.structures import FAULT, OUTSIDE, Floats, Ints
 from ..errors import SimulatorError
 from ..planning.graph import endless_state
 from ..problems.mdp import MDP
 from ..tables.policy import as_policy
 from ..tables.spaces import NO_SPACE, StateSpace
-from ..tables.vector_policy import TablePolicy
+from ..tables.vector_policy import TablePolicy, VectorPolicy
 from .base import LONGEST_EPISODE, endless
-from .live import Live, is_env
+from .live import LONGEST_LIVE_EPISODE, Live, is_env
 from .policies import Follower
 from .simulator import Simulator
 
@@ -84,20 +85,31 @@ def simulate(
     idle = 0.0
     if isinstance(problem, MDP):
         idle = float(problem.start[problem.terminal].sum())
-        problem, policy, fallback = *_from_model(problem, policy, fallback, unit), None
-    if isinstance(problem, Simulator):
-        returns, totals, lengths, ended, untried = _on_simulator(problem, policy, fallback, gamma, seed, *most)
-    elif isinstance(problem, Live) or is_env(problem):
-        live = problem if isinstance(problem, Live) else Live(problem)
-        returns, totals, lengths, ended, untried = _on_live(live, policy, fallback, gamma, seed, *most)
-    else:
-        raise TypeError(f"problem must be a Simulator, an MDP or a Gymnasium environment, not {problem!r}")
+    problem, policy = prepared(problem, policy, fallback, unit)
+    play: Any = roll if isinstance(problem, Simulator) else _on_live
+    returns, totals, lengths, ended, untried = play(problem, policy, fallback, gamma, seed, *most)
     taken, average = int(lengths.sum()), float(totals.sum() / lengths.sum())
     returns, lengths = returns[: max(ended, 1)].copy(), lengths[: max(ended, 1)].copy()
     if idle:  # the episodes that start in a terminal state
         empty = np.random.default_rng(seed).random(len(returns)) < idle
         returns[empty] = lengths[empty] = 0
     return Rollouts(returns, lengths, average, untried / taken, seed)
+
+
+def as_live(problem: Any) -> Live:
+    if isinstance(problem, Simulator | MDP):
+        return Live(problem.to_gymnasium(), action_mask=isinstance(problem, MDP) or problem._masked)
+    if not (isinstance(problem, Live) or is_env(problem)):
+        raise TypeError(f"problem must be a Simulator, an MDP or a Gymnasium environment, not {problem!r}")
+    return problem if isinstance(problem, Live) else Live(problem)
+
+
+def prepared(problem: Any, policy: Any, fallback: Any, unit: str) -> tuple[Simulator | Live, Any]:
+    """A simulator if the policy can be compiled, and else a live environment."""
+    if isinstance(problem, MDP):
+        return _from_model(problem, policy, fallback, unit)
+    compiles = not isinstance(policy, VectorPolicy) or isinstance(policy, TablePolicy) or hasattr(policy, "_guide")
+    return problem if isinstance(problem, Simulator) and compiles else as_live(problem), policy
 
 
 def _from_model(mdp: MDP, policy: Any, fallback: Any, unit: str) -> tuple[Simulator, TablePolicy]:
@@ -122,19 +134,29 @@ def _from_model(mdp: MDP, policy: Any, fallback: Any, unit: str) -> tuple[Simula
     )
 
 
-def _on_simulator(
-    simulator: Simulator, policy: Any, fallback: Any, gamma: float, seed: int, episodes: float, steps: float
+def roll(
+    simulator: Simulator,
+    policy: Any,
+    fallback: Any,
+    gamma: float,
+    seed: int,
+    episodes: float,
+    steps: float,
+    trail: Any = None,
 ) -> tuple[Floats, Floats, Ints, int, int]:
-    from .guides import Guide
-    from .rollouts import Episodes, roll_out
+    """The returns, totals and lengths, the episodes ended and the steps untried. A `Trail` takes every step."""
+    from .guides import guide_for
+    from .rollouts import Episodes, Trail, roll_out
 
-    engine, guide, space = simulator._engine, Guide(simulator, policy, fallback), simulator._space
-    scene, sights = aligned_zeros((1,), SCENE), np.zeros((2, engine.stride), np.int64)
+    engine, guide, space = simulator._engine, guide_for(simulator, policy, fallback), simulator._space
+    scene, sights = engine.lane()
     simulation, box = (
         engine.lower(guide, scene, sights, simulator.time_limit),
         space.lower() if space.shape else NO_SPACE,
     )
     kept = Episodes(np.zeros(1), np.zeros(1), np.zeros(1, np.int64), np.zeros(1, np.int64), np.ones(1))
+    trail = trail or Trail(np.zeros((0, 2, 0), np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))
+    steps_a_call = STEPS_A_CALL if engine.compiled else 2**10
     while steps and (ended := int(kept.ended[0])) < episodes:
         if ended == len(kept.lengths):
             room = int(min(4 * ended, episodes))
@@ -142,31 +164,28 @@ def _on_simulator(
             kept = kept._replace(**{name: widened(getattr(kept, name), room) for name in kept._fields[:3]})
         elif steps == math.inf and not simulator.time_limit and kept.lengths[ended] >= LONGEST_EPISODE:
             raise endless()
-        status = roll_out(
-            simulation, box, kept, gamma, np.uint64(seed), len(kept.lengths), int(min(steps, STEPS_A_CALL))
-        )
+        call = simulation, box, kept, trail, gamma, np.uint64(seed), len(kept.lengths), int(min(steps, steps_a_call))
+        status = engine.guarded(roll_out)(*call)
         if status == FAULT:
             raise engine.fault(guide, scene, sights)
         if status == OUTSIDE:
             raise SimulatorError(f"the simulator came to {space.outside(sights[0, : space.size])}")
-        steps -= status
+        steps, trail = steps - status, Trail._make(array[status:] for array in trail)
     return kept.returns, kept.totals, kept.lengths, int(kept.ended[0]), int(scene["untried"][0])
 
 
 def _on_live(
     live: Live, policy: Any, fallback: Any, gamma: float, seed: int, episodes: float, steps: float
 ) -> tuple[Floats, Floats, Ints, int, int]:
-    follow, rows, ended = Follower(live, policy, fallback, np.random.default_rng(seed)), [], 0
-    while steps and ended < episodes:
-        observation, info = live.env.reset(seed=checks.derived_seed(seed, ended))
-        value, total, length, over = 0.0, 0.0, 0, False
-        while steps and not over:
-            action = follow(observation, live._mask(info) if live._masked else None)
-            observation, reward, terminated, truncated, info = live.env.step(action)
-            reward = checks.number(f"the reward for action {action}", np.asarray(reward, float).item())
-            value, total, length, steps = value + gamma**length * reward, total + reward, length + 1, steps - 1
-            over = terminated or truncated or (live._masked and not any(live._mask(info)))
-        rows.append((value, total, length))
-        ended += bool(over)
+    follow, rows, ended = Follower(live, policy, fallback, np.random.default_rng(seed).random), [[0.0, 0.0, 0]], 0
+    for step in itertools.islice(live._steps(follow, seed), None if steps == math.inf else int(steps)):
+        value, total, length = rows[-1]
+        rows[-1] = [value + gamma**length * step.reward, total + step.reward, length + 1]
+        if step.over:
+            rows.append([0.0, 0.0, 0])
+            if (ended := ended + 1) == episodes:
+                break
+        elif steps == math.inf and length >= LONGEST_LIVE_EPISODE:
+            raise endless(LONGEST_LIVE_EPISODE)
     returns, totals, lengths = map(np.array, zip(*rows, strict=True))
     return returns, totals, lengths, ended, follow.untried

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from .. import checks
 from ..tables.spaces import MAX_SIZE, StateSpace, read_shape
 from .base import MAX_ACTIONS, VectorProblem
-from .functions import Function, rebuilt, require_function
+from .functions import Function, check_in_place, rebuilt, require_function
 
 if TYPE_CHECKING:
     from .engine import Engine
@@ -74,9 +74,11 @@ class Simulator(VectorProblem):
             raise ValueError(f"shape {shape} needs a state_dtype of integers that reach {max(shape) - 1}, not {dtype}")
         actions = checks.integer("n_actions", n_actions, 1, MAX_ACTIONS)
         super().__init__(StateSpace(size, dtype.kind == "f", shape), actions, legal is not None)
-        self._time_limit = None if time_limit is None else checks.integer("time_limit", time_limit, 1)
+        self._time_limit = checks.time_limit(time_limit)
         given = {"reset": reset, "step": step} | ({} if legal is None else {"legal": legal})
         frozen = {name: rebuilt(require_function(name, f), lambda copy: copy) for name, f in given.items()}
+        for name in "reset", "step":
+            check_in_place(frozen[name])
         self._functions = frozen["reset"], frozen["step"], frozen.get("legal")
         self._built: dict[Any, Any] | None = {} if checks.flag("compiled", compiled) else None
         self._params: Any = None
@@ -117,6 +119,11 @@ class Simulator(VectorProblem):
         twin = copy.copy(self)
         base = self._params if params is None else params
         twin._take(base._replace(**changes) if changes else base)
+        return twin
+
+    def with_time_limit(self, time_limit: int | None) -> Self:
+        twin = copy.copy(self)
+        twin._time_limit = checks.time_limit(time_limit)
         return twin
 
     def in_python(self) -> Self:

@@ -38,7 +38,7 @@ class HashedTable(BaseTable):
     def _keep(
         self, space: StateSpace, arrays: Arrays, row: tuple[int, ...], initial: float, limit: int | None, backend: Any
     ) -> Self:
-        self._space, self._row, self._initial, self.memory_limit = space, row, initial, limit
+        self._space, self._row, self._initial = space, row, initial
         self._index, self._backend = Index(arrays, space.size, limit), backends.choose(backend)
         return self
 
@@ -62,6 +62,10 @@ class HashedTable(BaseTable):
         """The state of each row of `values`."""
         states: NDArray[Any] = self._space.numbers(self._index.keys().astype(np.int64))
         return states
+
+    @property
+    def memory_limit(self) -> float:
+        return self._index.limit
 
     @property
     def nbytes(self) -> int:

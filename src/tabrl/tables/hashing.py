@@ -14,7 +14,7 @@ from ..backends.structures import Ints, Space
 from ..errors import TooLargeError
 from .spaces import NO_SPACE
 
-BY_ROW = "keys", "values", "visits", "known", "updates", "stamps", "twins", "twin_updates"
+BY_ROW = "keys", "values", "visits", "known", "updates", "stamps", "critic", "twins", "twin_updates"
 FIRST_SLOTS, FIRST_ROOM = 16, 10
 MAX_SLOTS = 2**32
 LOAD = 0.625

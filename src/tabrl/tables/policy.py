@@ -19,6 +19,8 @@ class Policy:
     A policy for several runs or steps has a leading axis, and `policy[i]` is one of them.
     """
 
+    _fitted_to: Any = None  # which rows of which log, if it was learned from one
+
     def __init__(self, pairs: Pairs, choice: Ints, scores: Floats | None = None, stochastic: bool = False) -> None:
         """`choice` is a pair for each state. `scores` rank all the pairs, with NaN for those never tried.
 

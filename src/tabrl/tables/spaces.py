@@ -71,7 +71,7 @@ class StateSpace:
         with np.errstate(invalid="ignore"):
             words = array.astype(np.int64, order="C")
         if array.dtype.kind == "f" and (wrong := words != array).any():
-            raise ValueError(f"{name}{checks.place(wrong)} is {array[wrong][0]}, not a whole number")
+            raise ValueError(f"{name}{checks.place(wrong) * (wrong.size > 1)} is {array[wrong][0]}, not a whole number")
         return words
 
     def word(self, name: str, state: Any) -> Ints:

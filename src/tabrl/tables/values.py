@@ -13,6 +13,8 @@ from .. import backends, checks
 from ..backends.structures import RANDOM, Flags, Floats, Ints
 from .spaces import StateSpace, read_shape
 
+WHOLE = int, np.integer, np.bool_
+
 
 class BaseTable:
     """Dense; `tables/hashed.py` changes how a state finds its row."""
@@ -22,7 +24,6 @@ class BaseTable:
     _space: StateSpace
     _initial: float
     _find_tried: Callable[[], Flags]
-    memory_limit: int | None = None
 
     def __init__(self, states: Any, actions: tuple[int, ...], initial: float, dtype: Any, backend: str | None) -> None:
         space, dtype = StateSpace.box(read_shape("n_states", states)), checks.float_type(dtype)
@@ -92,9 +93,15 @@ class BaseTable:
         return len(self._values) if self._stacked else self._space.n_states
 
     def _subscript(self, index: Any) -> Any:
-        """NumPy would read a state vector as several positions on the first axis."""
-        vector = isinstance(index, list | np.ndarray) and np.shape(index) == (self._space.size,)
-        return tuple(index) if vector and self._space.size > 1 and not self._stacked else index
+        """A whole state as its position. NumPy would read a vector as several, and False as a mask."""
+        space, parts = self._space, index if isinstance(index, tuple | list) or np.ndim(index) == 1 else [index]
+        plain = space.size == 1 and (parts is index or not space.low)
+        if plain or self._stacked or len(parts) != space.size or not all(isinstance(part, WHOLE) for part in parts):
+            return index
+        words = space.word("state", tuple(parts))
+        if space.low and space.positions(words) < 0:
+            raise IndexError(space.outside(words))
+        return tuple(words[0] - space.origin)
 
     def __getitem__(self, index: Any) -> Any:
         return self._values[self._subscript(index)]

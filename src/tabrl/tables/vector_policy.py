@@ -22,6 +22,14 @@ def first_best(scores: Floats) -> Ints:
     return np.where(np.take_along_axis(ranks, best[..., None], -1)[..., 0] > -np.inf, best, -1)
 
 
+def softmax(preferences: Floats) -> Floats:
+    """Along the last axis. An illegal action stays at -inf."""
+    with np.errstate(invalid="ignore"):
+        weights = np.exp(np.maximum(preferences - preferences.max(-1, keepdims=True), -500))
+        weights[illegal := preferences == -np.inf] = 0
+        return np.where(illegal, -np.inf, weights / weights.sum(-1, keepdims=True))
+
+
 class VectorPolicy(Policy):
     """A policy that scores the actions of any state vector. A stochastic one's scores are its probabilities."""
 
@@ -35,6 +43,19 @@ class VectorPolicy(Policy):
     @property
     def actions(self) -> NDArray[Any]:
         return self._actions.values
+
+    @property
+    def _array(self) -> NDArray[Any]:
+        raise TypeError("this policy has no list of states, and so no array; use act_batch")
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._array[index]
+
+    def __bool__(self) -> bool:
+        return True
 
     def scores(self, state: Any) -> dict[Any, float]:
         row = self._scores_at(self._space.word("state", state))[0]

@@ -5,6 +5,7 @@ from .bandit import advance_bandits, start_bandits
 from .batches import choose_greedy, seed_table, update_cells
 from .bellman import copy_pairs, renumber, sweep
 from .environments import build_outcomes
+from .features import encode_states
 from .graph import attract, prune
 from .loops import advance_td, start_td
 from .parcels import binder
@@ -26,6 +27,7 @@ __all__ = [
     "choose_greedy",
     "copy_pairs",
     "credit_arms",
+    "encode_states",
     "find_rows",
     "index_keys",
     "prune",

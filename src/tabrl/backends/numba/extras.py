@@ -14,16 +14,17 @@ def list_of(lists: List, index: int) -> List:
 
 @inline
 def extras_of(extras: Extras, rule: Rule, n_cells: int, actors: int, run: int) -> Extras:
-    layout, cell, chances, updates, stamps, twins, twin_updates = extras.cells
+    layout, cell, chances, updates, stamps, twins, twin_updates, n_stamps = extras.cells
     both = 2 * run * n_cells if rule.target == DOUBLE else 0
-    stamps = stamps[extras.first_visit * run * n_cells :]
+    stamps = stamps[run * n_stamps :]
     return Extras(
-        Cells(layout, cell, chances, updates[run * n_cells :], stamps, twins[both:], twin_updates[both:]),
+        Cells(layout, cell, chances, updates[run * n_cells :], stamps, twins[both:], twin_updates[both:], n_stamps),
         list_of(extras.traces, run * actors),
         list_of(extras.episode, run * actors),
         list_of(extras.replay, run),
         list_of(extras.record, run),
-        *extras[5:],
+        list_of(extras.critic, run),
+        *extras[6:],
     )
 
 

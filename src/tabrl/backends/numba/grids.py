@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from ..structures import ILLEGAL, MOST_VISITS, Floats, Grid, Ints
+from ..structures import ILLEGAL, MOST_VISITS, Floats, Grid, Ints, Linear
 from .platform import Bits, Float, Int, inline, overloads
 from .pointers import bit_cast, item_size, prefetch
 from .spaces import address_in, insert, row_in, slot_of, space_of
@@ -18,22 +18,22 @@ def table_of(tables: Grid, run: int) -> Grid:
     return Grid(rows, values, visits, n_pairs, n_cells, masked, space_of(space, run), initial)
 
 
-@overloads(Grid)
+@overloads(Grid, Linear)
 def is_masked(table: Grid) -> bool:
     return table.masked != 0
 
 
-@overloads(Grid)
+@overloads(Grid, Linear)
 def is_legal(table: Grid, pair: int) -> bool:
     return not Int(table.visits[pair]) & ILLEGAL
 
 
-@overloads(Grid)
+@overloads(Grid, Linear)
 def visits_to(table: Grid, pair: int) -> int:
     return Int(table.visits[pair]) & MOST_VISITS
 
 
-@overloads(Grid)
+@overloads(Grid, Linear)
 def count_visit(table: Grid, pair: int) -> int:
     earlier: int = visits_to(table, pair)
     table.visits[pair] += earlier < MOST_VISITS
@@ -66,7 +66,7 @@ def address_of(table: Grid, state: Ints) -> int:
 
 
 @overloads(Grid)
-def locate(table: Grid, address: int, state: Ints) -> int:
+def locate(table: Grid, address: int, state: Ints, age: int) -> int:
     if not table.space.n_slots:
         return address
     slot = slot_of(table.space, address, state)
@@ -86,7 +86,7 @@ def prefetch_span(items: Any, count: int) -> None:
     prefetch(items[count - 1 :])
 
 
-@overloads(Grid)
+@overloads(Grid, Linear)
 def prefetch_row(table: Grid, state: int, whole: bool) -> None:
     if not table.rows.width:
         prefetch(table.rows.first[state:])

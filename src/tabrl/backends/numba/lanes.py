@@ -24,7 +24,7 @@ class Work(NamedTuple):
 def work_of(environment: Any, rule: Rule, tables: Any, runs: Runs, run: int) -> Work:
     bins, n_bins, clock = runs.curves
     curve, scratch = Curves(bins[2 * run * n_bins :], n_bins, clock), runs.scratch[2 * run * runs.widest :]
-    offsets = runs.offsets[run * runs.widest :]
+    offsets = runs.offsets[run * runs.widest + 1 :]
     return Work(environment, rule, table_of(tables, run), curve, scratch, scratch[runs.widest :], offsets)
 
 

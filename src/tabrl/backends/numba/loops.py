@@ -8,6 +8,7 @@ from .lanes import Work, begin_episode, work_of
 from .platform import Record, inline, lean_kernel
 from .pointers import local, raw
 from .random import seed_stream
+from .rows import is_linear
 from .simulation import arrive, environment_of, first_state, move, move_together, prepare
 from .td import act, cut_if_exploring, learn, prefetch_step
 
@@ -37,6 +38,8 @@ def goes_on(extras: Extras | None, tally: Record, pause: int) -> bool:
 def advance_alone(work: Work, extras: Extras | None, tally: Record, stored: Records, pause: int) -> None:
     lane = local(stored[0])
     while goes_on(extras, tally, pause) and take_step(work, extras, tally, lane):
+        if extras is not None and not extras.episode.room:
+            work.offsets[-1] = tally.steps + 1
         move(work.environment, work.table, lane)
     stored[0] = lane
 
@@ -54,7 +57,7 @@ def advance_together(work: Work, extras: Extras | None, tally: Record, lanes: Re
 @inline
 def advance_run(work: Work, extras: Extras | None, runs: Runs, run: int, pause: int) -> None:
     tally = local(runs.tallies[run])
-    if runs.actors == 1:
+    if is_linear(work.table) or runs.actors == 1:
         advance_alone(work, extras, tally, runs.lanes[run:], pause)
     else:
         advance_together(work, extras, tally, runs.lanes[run * runs.actors :], runs.actors, pause)

@@ -169,3 +169,13 @@ def call(_: Any, address: Any, scene: Any, sight: Pointer, action: Any, context:
 @instruction
 def item_size(_: Any, pointer: Pointer) -> Any:
     return types.int64(pointer), lambda *_: ir.IntType(64)(pointer.dtype.bitwidth // 8)
+
+
+@instruction
+def on_stack(_: Any, count: Any, number: Any) -> Any:
+    """Room for some numbers until the function returns. Not for use in a loop."""
+
+    def build(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        return builder.alloca(context.get_data_type(number.instance_type), given[0])
+
+    return Pointer(number.instance_type)(types.int64, number), build

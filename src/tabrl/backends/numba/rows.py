@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-from ..structures import FOLLOW, RANKED, VISIT, Extras, Grid, Table
+from ..structures import FOLLOW, RANKED, VISIT, Extras, Grid, Linear, Table
 from .explore import Row
-from .extras import cell_of
 from .grids import assign
 from .lanes import Work
+from .linear import scanned, sum_columns
 from .platform import Float, Int, Record, inline, larger, overloads
 from .pointers import select
 from .schedules import after_visits
@@ -15,16 +15,21 @@ from .segments import span
 from .tables import is_legal, is_masked, kept, visits_to, write
 
 
+@overloads(Table, Grid)
+def is_linear(table: Any) -> bool:
+    return False
+
+
+@overloads(Linear)
+def is_linear(table: Linear) -> bool:
+    return True
+
+
 @inline
 def is_ranked(extras: Extras | None) -> bool:
     if extras is not None:
         return extras.cells.layout == RANKED
     return True
-
-
-@overloads(Table, Grid)
-def value_at(table: Any, extras: Extras | None, pair: int) -> float:
-    return Float(table.values[cell_of(extras, pair)])
 
 
 @inline
@@ -61,9 +66,10 @@ def scan_row(work: Work, extras: Extras | None, tally: Record, state: int) -> Ro
     rate = rate_at(work, tally, state)
     if extras is not None and work.rule.explorer.kind == FOLLOW:
         return Row(extras.cells.chances[begin:], begin, count, (0.0, 0.0, Int(0), Int(0)), rate)
+    sum_columns(work.table, state, work.weights)
     top, best, ties = -math.inf, Int(0), Int(0)
     for k in range(count):
-        value = work.gathered[k] = value_at(work.table, extras, pair_at(work, begin, k))
+        value = work.gathered[k] = scanned(work.table, extras, state, pair_at(work, begin, k), work.weights)
         best, ties = select(value <= top, best, k), select(value <= top, ties, 0) + (value >= top)
         top = larger(value, top)
     return Row(work.gathered, begin, count, (top, math.inf, best, ties), rate)
@@ -72,9 +78,10 @@ def scan_row(work: Work, extras: Extras | None, tally: Record, state: int) -> Ro
 @inline
 def scan_best(work: Work, extras: Extras | None, state: int) -> float:
     begin, count = legal_pairs(work, state)
-    best: float = value_at(work.table, extras, pair_at(work, begin, Int(0)))
+    sum_columns(work.table, state, work.weights)
+    best: float = scanned(work.table, extras, state, pair_at(work, begin, Int(0)), work.weights)
     for k in range(1, count):
-        best = larger(best, value_at(work.table, extras, pair_at(work, begin, k)))
+        best = larger(best, scanned(work.table, extras, state, pair_at(work, begin, k), work.weights))
     return best
 
 
@@ -86,7 +93,7 @@ def row_of(table: Table, work: Work, extras: Extras | None, tally: Record, state
     return Row(table.values[begin:], begin, count, kept(table.leaders[state]), rate_at(work, tally, state))
 
 
-@overloads(Grid)
+@overloads(Grid, Linear)
 def row_of(table: Any, work: Work, extras: Extras | None, tally: Record, state: int) -> Row:
     return scan_row(work, extras, tally, state)
 
@@ -96,7 +103,7 @@ def best_in(table: Table, work: Work, extras: Extras | None, state: int) -> floa
     return Float(table.leaders[state].value) if is_ranked(extras) else scan_best(work, extras, state)
 
 
-@overloads(Grid)
+@overloads(Grid, Linear)
 def best_in(table: Any, work: Work, extras: Extras | None, state: int) -> float:
     return scan_best(work, extras, state)
 
@@ -110,6 +117,6 @@ def put(table: Table, extras: Extras | None, tally: Record, state: int, cell: in
     return value
 
 
-@overloads(Grid)
+@overloads(Grid, Linear)
 def put(table: Grid, extras: Extras | None, tally: Record, state: int, cell: int, value: float) -> float:
     return Float(assign(table.values, cell, value, tally.steps))

@@ -49,8 +49,8 @@ def move(simulation: Simulation, table: Any, lane: Record) -> None:
 
 
 @inline
-def enter(simulation: Simulation, table: Any, address: int, sight: Ints) -> int:
-    state: int = locate(table, address, sight)
+def enter(simulation: Simulation, table: Any, address: int, sight: Ints, age: int) -> int:
+    state: int = locate(table, address, sight, age)
     if state >= 0 and table.masked:
         mark_legal(table, state, sight[simulation.size :])
     return state
@@ -59,7 +59,10 @@ def enter(simulation: Simulation, table: Any, address: int, sight: Ints) -> int:
 @inline
 def can_begin(simulation: Simulation, table: Any, lane: Record) -> bool:
     scene = simulation.scenes[lane.actor]
-    return bool(scene.status != FAULT and locate(table, scene.fresh_address, sight_of(simulation, lane, Int(1))) >= 0)
+    return bool(
+        scene.status != FAULT
+        and locate(table, scene.fresh_address, sight_of(simulation, lane, Int(1)), lane.age + 2) >= 0
+    )
 
 
 @overloads(Simulation)
@@ -69,7 +72,7 @@ def arrive(simulation: Simulation, table: Any, lane: Record) -> bool:
     if scene.status != ENDED:
         if scene.status == FAULT:
             return False
-        lane.next_state = enter(simulation, table, scene.address, sight_of(simulation, lane, Int(0)))
+        lane.next_state = enter(simulation, table, scene.address, sight_of(simulation, lane, Int(0)), lane.age + 1)
         if lane.next_state < 0:
             return False
     return not is_over(simulation, lane) or can_begin(simulation, table, lane)
@@ -80,7 +83,7 @@ def first_state(simulation: Simulation, table: Any, lane: Record) -> int:
     sight = sight_of(simulation, lane, Int(0))
     for k in range(simulation.stride):
         sight[k] = sight[simulation.stride + k]
-    return enter(simulation, table, simulation.scenes[lane.actor].fresh_address, sight)
+    return enter(simulation, table, simulation.scenes[lane.actor].fresh_address, sight, Int(0))
 
 
 @overloads(Simulation)

@@ -1,20 +1,25 @@
 """One step of every value learner. At its heart are Q-learning, SARSA and Expected SARSA."""
 
-from ..structures import DOUBLE, EXPECTED, SAMPLED, STEP, Extras
+import math
+
+from ..structures import BEST, CRITIC, DOUBLE, EXPECTED, FOLLOW, SAMPLED, STEP, Extras
 from .explore import choose, expected_value
-from .extras import cell_of, list_of
+from .extras import list_of
 from .lanes import Work, diverges, end_episode, step_size, tick_rates
+from .linear import column_of, runs_away, value_at
 from .models import prefetch_move
 from .platform import Bits, Float, Int, Record, inline
 from .pointers import prefetch
 from .random import below, draw
-from .rows import best_in, pair_at, put, row_of, value_at
+from .rows import best_in, pair_at, put, row_of
 from .tables import count_visit
-from .updates import plan, second_opinion, settle, spread_error
+from .updates import correct, critic_at, estimate_of, plan, second_opinion, settle, spread_error
+
+Choice = tuple[float, float]
 
 
 @inline
-def act(work: Work, extras: Extras | None, tally: Record, lane: Record, state: int) -> float:
+def act(work: Work, extras: Extras | None, tally: Record, lane: Record, state: int) -> Choice:
     row = row_of(work.table, work, extras, tally, state)
     lane.bits = draw(lane.random)
     lane.state = state
@@ -22,16 +27,16 @@ def act(work: Work, extras: Extras | None, tally: Record, lane: Record, state: i
     if extras is not None and extras.exploring_starts and lane.age == 0:
         position = below(lane.bits, row.length)
     lane.pair = pair_at(work, row.begin, position)
-    return Float(row.leader[0])
+    return row.values[position], row.leader[0]
 
 
 @inline
 def prefetch_step(work: Work, extras: Extras | None, lane: Record) -> None:
-    cell = cell_of(extras, lane.pair)
+    column = column_of(work.table, extras, lane.state, lane.pair)
     prefetch(work.table.visits[lane.pair :])
-    prefetch(work.table.values[cell:])
+    prefetch(work.table.values[column:])
     if extras is not None:
-        prefetch(extras.cells.updates[cell:])
+        prefetch(extras.cells.updates[column:])
     prefetch_move(work.environment, lane)
 
 
@@ -47,45 +52,47 @@ def update(
     future: float,
     over: bool,
 ) -> float:
-    rule, cells = work.rule, extras.cells
-    cell, n_cells = cell_of(extras, pair), work.table.n_cells
-    old, witness, own = Float(work.table.values[cell]), 0.0, 0
+    rule, cells, n_cells = work.rule, extras.cells, work.table.n_cells
+    old, own = estimate_of(work, extras, state, pair), 0
+    if runs_away(work.table, rule, tally, lane.reward, old):
+        return math.inf
     if rule.target == DOUBLE:
         bits = draw(lane.random)
         own = Int(bits >> Bits(63)) * n_cells
         if lane.next_state >= 0:
             future = second_opinion(work, cells, own, lane.next_state, bits)
-        old = cells.twins[own + cell]
+        old = cells.twins[own + pair]
     td_error: float = lane.reward - tally.gain + rule.gamma * future - old
     if extras.record.room:
         entry = extras.record.items[tally.steps - 1]
         entry.pair, entry.episode, entry.reward, entry.td_error = pair, tally.episodes, lane.reward, td_error
         tally.full |= tally.steps == extras.record.room
+    if lane.age == 1:
+        lane.fading = 1.0
     if extras.episode.room:
         step = list_of(extras.episode, lane.actor).items[lane.held]
-        step.state, step.cell, step.reward = state, cell, lane.reward
+        step.state, step.pair, step.reward = state, pair, lane.reward
         lane.held += 1
         tally.full |= lane.held == extras.episode.room
         return settle(work, extras, tally, lane, clocked, future) if over else 0.0
-
-    updates = cells.updates[cell]
-    cells.updates[cell] += 1
-    if rule.target == DOUBLE:
-        updates = cells.twin_updates[own + cell]
-        cells.twin_updates[own + cell] += 1
-    alpha = step_size(rule, clocked, updates)
     if extras.traces.room:
-        return spread_error(work, extras, tally, lane, cell, alpha, td_error)
-    value = old + alpha * td_error
+        return spread_error(work, extras, tally, lane, state, pair, clocked, td_error)
     if rule.target == DOUBLE:
-        cells.twins[own + cell] = value
-        value = 0.5 * cells.twins[cell] + 0.5 * cells.twins[n_cells + cell]
-    value = put(work.table, extras, tally, state, cell, value)
+        cells.twins[own + pair] = old + step_size(rule, clocked, cells.twin_updates[own + pair]) * td_error
+        cells.updates[pair] += 1
+        cells.twin_updates[own + pair] += 1
+        return put(work.table, extras, tally, state, pair, 0.5 * cells.twins[pair] + 0.5 * cells.twins[n_cells + pair])
     if extras.eta != 0.0:
-        tally.gain += extras.eta * alpha * td_error
-    if extras.replay.room:
-        witness = plan(work, extras, tally, lane, clocked)
-    return value + witness
+        tally.gain += extras.eta * step_size(rule, clocked, cells.updates[pair]) * td_error
+    witness = correct(work, extras, tally, lane, state, pair, clocked, td_error)
+    return witness + plan(work, extras, tally, lane, clocked) if extras.replay.room else witness
+
+
+@inline
+def expected_in(work: Work, extras: Extras | None, tally: Record, state: int) -> float:
+    if extras is not None and work.rule.target == CRITIC:
+        return critic_at(work.table, extras, state)
+    return expected_value(work.rule.explorer.kind, row_of(work.table, work, extras, tally, state), work.weights)
 
 
 @inline
@@ -102,12 +109,13 @@ def learn(work: Work, extras: Extras | None, tally: Record, lane: Record, time_l
     over, future = terminated or lane.age == time_limit, 0.0
     if not terminated:
         if rule.target == SAMPLED:
-            act(work, extras, tally, lane, next_state)
-            future = value_at(table, extras, lane.pair)
+            future = act(work, extras, tally, lane, next_state)[0]
+            if extras is not None and rule.explorer.kind == FOLLOW:
+                future = value_at(table, extras, next_state, lane.pair)
             if extras is not None and extras.traces.room:
                 prefetch_step(work, extras, lane)
-        elif rule.target == EXPECTED:
-            future = expected_value(rule.explorer.kind, row_of(table, work, extras, tally, next_state), work.weights)
+        elif rule.target == EXPECTED or rule.target == CRITIC:
+            future = expected_in(work, extras, tally, next_state)
         else:
             future = best_in(table, work, extras, next_state)
     if extras is not None:
@@ -132,7 +140,8 @@ def cut(work: Work, extras: Extras, tally: Record, lane: Record, clocked: float,
 
 @inline
 def cut_if_exploring(
-    work: Work, extras: Extras | None, tally: Record, lane: Record, clocked: float, best: float
+    work: Work, extras: Extras | None, tally: Record, lane: Record, clocked: float, choice: Choice
 ) -> None:
-    if extras is not None and lane.held and value_at(work.table, extras, lane.pair) < best:
+    taken, best = choice
+    if extras is not None and lane.held and work.rule.target == BEST and taken < best:
         cut(work, extras, tally, lane, clocked, best)

@@ -27,15 +27,15 @@ from ..structures import (
     Runs,
     Turn,
 )
-from .explore import expected_value
 from .extras import extras_of
 from .grids import address_of, is_legal, locate, mark_legal
 from .lanes import Work, begin_episode, work_of
+from .linear import remembers, value_at
 from .parcels import unpack
 from .platform import Int, Record, inline, lean_kernel, outline, overloads
 from .pointers import bit_cast
-from .rows import best_in, row_of
-from .td import act, cut, cut_if_exploring, learn
+from .rows import best_in
+from .td import act, cut, cut_if_exploring, expected_in, learn
 
 
 @overloads(Turn)
@@ -51,12 +51,19 @@ def same_state(one: Ints, other: Ints, size: int) -> bool:
     return not differences
 
 
+@inline
+def mark_offered(table: Any, state: int, turn: Turn) -> None:
+    if table.masked:
+        for k in range(0 if turn.message[WISH] & OFFERED else table.rows.width):
+            turn.legal[k] = 1
+        mark_legal(table, state, turn.legal)
+
+
 @outline
 def abandon(work: Work, extras: Extras | None, tally: Record, lane: Record, turn: Turn) -> None:
     if extras is not None and lane.held:
-        state = locate(work.table, address_of(work.table, turn.last), turn.last)
-        row = row_of(work.table, work, extras, tally, state)
-        cut(work, extras, tally, lane, tally.alpha, expected_value(work.rule.explorer.kind, row, work.weights))
+        state = locate(work.table, address_of(work.table, turn.last), turn.last, lane.age)
+        cut(work, extras, tally, lane, tally.alpha, expected_in(work, extras, tally, state))
     begin_episode(lane)
     turn.last[turn.size] = 0
 
@@ -71,17 +78,18 @@ def observe(work: Work, extras: Extras | None, tally: Record, lane: Record, turn
         return OUTSIDE
     if lane.age and not same_state(origin, turn.last, turn.size):
         abandon(work, extras, tally, lane, turn)
-    state = locate(table, address, origin)
-    next_state = -1 if message[TERMINATED] else locate(table, next_address, sight)
-    if state == NO_ROOM or next_state == NO_ROOM:
-        return NO_ROOM
+    state = locate(table, address, origin, lane.age)
+    next_state = -1 if message[TERMINATED] else locate(table, next_address, sight, lane.age + 1)
+    if min(state, next_state) < -1:
+        return min(state, next_state)
 
     lane.state, lane.pair, lane.reward, lane.next_state = state, state * width + action, reward, next_state
     table.visits[lane.pair] = Int(table.visits[lane.pair]) & MOST_VISITS
     if extras is not None and lane.held and work.rule.target == BEST:
-        cut_if_exploring(work, extras, tally, lane, tally.alpha, best_in(table, work, extras, state))
-    if next_state >= 0 and message[WISH] & OFFERED:
-        mark_legal(table, next_state, turn.legal)
+        choice = value_at(table, extras, state, lane.pair), best_in(table, work, extras, state)
+        cut_if_exploring(work, extras, tally, lane, tally.alpha, choice)
+    if next_state >= 0 and (message[WISH] & OFFERED or not remembers(table)):
+        mark_offered(table, next_state, turn)
     over = learn(work, extras, tally, lane, lane.age + 1 if message[TRUNCATED] else 0)
     if over:
         begin_episode(lane)
@@ -95,16 +103,14 @@ def observe(work: Work, extras: Extras | None, tally: Record, lane: Record, turn
 def decide(work: Work, extras: Extras | None, tally: Record, lane: Record, turn: Turn) -> int:
     table, sight = work.table, turn.message[SIGHT:]
     address, width = address_of(table, sight), table.rows.width
-    state: int = address if address < 0 else locate(table, address, sight)
+    follows_on = same_state(sight, turn.last, turn.size)
+    age = lane.age + (0 if follows_on or not lane.age else 2)
+    state: int = address if address < 0 else locate(table, address, sight, age)
     if state < 0:
         return state
-    if table.masked:
-        if not turn.message[WISH] & OFFERED:
-            for k in range(width):
-                turn.legal[k] = 1
-        mark_legal(table, state, turn.legal)
+    mark_offered(table, state, turn)
     action: int = turn.last[turn.size] - 1
-    if action >= 0 and same_state(sight, turn.last, turn.size) and is_legal(table, state * width + action):
+    if action >= 0 and follows_on and is_legal(table, state * width + action):
         turn.last[turn.size] = 0
     else:
         act(work, extras, tally, lane, state)

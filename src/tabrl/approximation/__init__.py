@@ -1,0 +1,1 @@
+"""Features of states, and policies that are linear in them."""

@@ -1,0 +1,1 @@
+"""Learning from, and judging by, transitions that are already made."""

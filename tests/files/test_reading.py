@@ -85,6 +85,8 @@ def test_a_path_means_that_local_file(saved, tmp_path):
         (HEADER + 'a,b,c,1,"1,234"\n', "row 2.*decimals or thousands"),
         (HEADER.replace(",", ";") + "a;b;c;0,5;1\na;b;c;0,5;1.234\n", "row 3.*decimal commas"),
         (HEADER + "1,b,1.0,1,1\n", "row 2.*'1.0', which may or may not be '1'"),
+        (HEADER + "\xe9,b,e\u0301,1,1\n", "row 2.*may or may not be"),
+        (HEADER + "a,b,c,1,1\r\nb,b,c,1,1\nc,b,c,1,1\n", "more than one way"),
         (HEADER, "no rows"),
         ("", "empty"),
         ("state,action,next_state,reward\n1,1,1,1\n", "no column for probability"),

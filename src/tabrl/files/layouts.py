@@ -83,6 +83,7 @@ def _model(mdp: MDP) -> Columns:
 def _decisions(policy: Policy, by_state: Columns) -> Columns:
     """One policy, with more columns by state. A stochastic one has a row for each action that it may take."""
     tried: Any
+    state: NDArray[Any]
     action: NDArray[Any]
     if isinstance(policy, TablePolicy):
         states, actions, scores = _vectors("state", policy.states), policy._actions, policy._scores

@@ -41,7 +41,7 @@ def _mark(cell: str) -> str:
 
 
 def _flag(cell: str) -> str:
-    word = f"try_cast(trim({cell}::varchar) as boolean)"
+    word = f"try_cast({cell}::varchar as boolean), try_cast(trim({cell}::varchar) as boolean)"
     return f"coalesce({word}, case {_number(cell)} when 0 then false when 1 then true end)"
 
 
@@ -173,7 +173,7 @@ class Sheet:
             return [int(cell) if cell else None for cell in texts]
         if not text and (both := twins(texts)):
             for k in columns:
-                self._refuse_where(k, f"trim(c{k}) = {quoted(both[1])}", f"which may or may not be {both[0]!r}")
+                self._refuse_where(k, f"trim(c{k}) = {quoted(both[1])}", f"which may or may not be {both[0]!a}")
         return [cell or None for cell in texts]
 
     def filled(self, *roles: str) -> list[Coded]:
@@ -195,4 +195,7 @@ def open_sheet(source: Any, wanted: Wanted) -> Iterator[Sheet]:
             raise MemoryError(str(error).splitlines()[0]) from None
         except duckdb.Error as error:
             name = "the data frame" if hasattr(source, "columns") else source
-            raise ValueError(f"{name} cannot be read: {str(error).splitlines()[0]}") from None
+            cause = str(error).splitlines()[0]
+            if "state machine" in cause:
+                cause = "its lines end in more than one way, or a quote is out of place; save it again as CSV"
+            raise ValueError(f"{name} cannot be read: {cause}") from None

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 
 from ..tables.labels import Label, as_label
 
@@ -27,9 +28,13 @@ def needs_literals(labels: list[Label], typed: bool) -> bool:
 
 
 def twins(texts: list[str]) -> tuple[str, str] | None:
-    """Two spellings of one whole number, such as 1 and 1.0, as a column with gaps gets from a data frame."""
+    """Two spellings that are likely one label: 1 and 1.0, or an accent in one character and in two."""
     distinct = set(texts)
-    return next(((t[:-2], t) for t in texts if t.endswith((".0", ",0")) and t[:-2] in distinct), None)
+    for text in texts:
+        usual = text[:-2] if text.endswith((".0", ",0")) and INTEGER.fullmatch(text[:-2]) else text
+        if (usual := unicodedata.normalize("NFC", usual)) != text and usual in distinct:
+            return usual, text
+    return None
 
 
 def spell(label: Label) -> str:

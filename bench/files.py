@@ -1,0 +1,61 @@
+"""Reading and writing models, against pandas."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import tabrl as tr
+
+from .harness import Contender, Peak, race
+
+
+def _columns(settings, text):
+    n_states, rng = settings.sized(312_500, 2), np.random.default_rng(0)
+    rows = np.arange(32 * n_states)
+    names = np.array([f"state {k}" for k in range(n_states)], object) if text else np.arange(n_states)
+    return {
+        "state": names[rows // 32],
+        "action": rows // 4 % 8,
+        "next_state": names[rng.integers(n_states, size=len(rows))],
+        "probability": rng.dirichlet(np.ones(4), len(rows) // 4).ravel(),
+        "reward": rng.random(len(rows)),
+    }
+
+
+def _reading(settings, text):
+    import pandas as pd
+
+    def with_pandas(path):
+        return tr.MDP.from_transitions(**pd.read_csv(path))
+
+    with tempfile.TemporaryDirectory() as folder:
+        mdp, path = tr.MDP.from_transitions(**_columns(settings, text)), Path(folder, "model.csv")
+        mdp.write(path)
+        readers = {"pandas.read_csv, from_transitions": with_pandas, "read_mdp": tr.read_mdp}
+        title = f"Reading {mdp.n_outcomes:,} rows of CSV, with {'text' if text else 'integer'} labels"
+        race(title, [Contender(name, read, prepare=lambda _: path) for name, read in readers.items()], settings.rounds)
+        for name, read in readers.items():
+            with Peak() as peak:
+                read(path)
+            print(f"  {name}: {peak.bytes / 1e9:.2f} GB at the peak")
+
+
+def write_model(settings):
+    mdp = tr.MDP.from_transitions(**_columns(settings._replace(scale=settings.scale / 10), text=True))
+    frame = mdp.to_frame()
+    with tempfile.TemporaryDirectory() as folder:
+        for ending, theirs in ("csv", frame.to_csv), ("parquet", frame.to_parquet):
+            path = Path(folder, f"model.{ending}")
+            contenders = [
+                Contender(f"pandas.to_{ending}", lambda _, theirs=theirs, path=path: theirs(path, index=False)),
+                Contender("write", lambda _, path=path: mdp.write(path)),
+            ]
+            race(f"Writing {len(frame):,} rows with text labels to {path.name}", contenders, settings.rounds)
+
+
+CASES = {
+    "read-integers": lambda settings: _reading(settings, text=False),
+    "read-text": lambda settings: _reading(settings, text=True),
+    "write-model": write_model,
+}

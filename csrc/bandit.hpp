@@ -62,11 +62,11 @@ TABRL_INLINE const double* next_round(const Bandit& bandit, const Ziggurat& laye
 }
 
 // Adds `spread` times a standard normal to each mean.
-inline void start_bandits(Strategy strategy, Arms all, Pulls pulls, double spread, Bits seed, Int first, Int last) {
+inline void start_bandits(Strategy strategy, Arms all, Pulls pulls, double spread, Bits seed, Int first_run, Int first, Int last) {
   for (Int run = first; run < last; ++run) {
-    seed_stream(all.minds[run].random, seed, run, 0);
+    seed_stream(all.minds[run].random, seed, first_run + run, 0);
     Random& random = pulls.ledgers[run].random;
-    seed_stream(random, seed, run, 1);
+    seed_stream(random, seed, first_run + run, 1);
     for (Int arm = 0; arm < all.length; ++arm)
       pulls.means[run * all.length + arm] += spread * normal(strategy.layers, random);
   }

@@ -52,6 +52,7 @@ struct Extras {
   List<Entry> record;
   List<double> critic;  // a policy gradient's state values, by feature
   double critic_alpha;
+  Int scaled;
   double lam;
   Int accumulate;
   Int first_visit;

@@ -37,6 +37,7 @@ struct Tally {
   double alpha, exploration;  // the rates that follow a clock
   double gain;
   double norm, reach;  // with features: their largest squared length, and the largest reward
+  double spread;       // the mean square of a policy gradient's recent errors
   Int shift;           // of its curve
   Int diverged;
   Int full;  // whether Python must make room, or report a fault, before the next step
@@ -46,6 +47,7 @@ struct Runs {
   Tally* tallies;
   Lane* lanes;
   Int actors;
+  Int first_run;  // the index that seeds run 0
   double* scratch;
   Int* offsets;
   Int widest;  // each run has scratch for two rows of this length, and offsets for one

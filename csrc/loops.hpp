@@ -94,8 +94,8 @@ TABRL_INLINE void start_run(const auto& work, const Extras* extras, const Runs& 
   for (Int actor = 0; actor < runs.actors; ++actor) {
     Lane& lane = runs.lanes[run * runs.actors + actor];
     lane.actor = actor;
-    seed_stream(lane.random, seed, run, actor);
-    tally.full = !prepare(work.environment, work.table, lane, seed, run);
+    seed_stream(lane.random, seed, runs.first_run + run, actor);
+    tally.full = !prepare(work.environment, work.table, lane, seed, runs.first_run + run);
     if (tally.full) return;
     act(work, extras, tally, lane, first_state(work.environment, work.table, lane));
     move(work.environment, work.table, lane);

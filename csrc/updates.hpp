@@ -94,6 +94,10 @@ TABRL_INLINE double climb(const auto& work, const Extras& extras, Tally& tally, 
   double total = 0.0;
   for (Int k = 0; k < length; ++k) total += work.weights[k];
   const double shared = error * share_of(table, tally, state);
+  if (extras.scaled) {  // by the recent size of the errors, lest a few large ones freeze the policy
+    tally.spread = larger(0.999 * tally.spread + 0.001 * error * error, 0.1 * error * error);
+    clocked /= std::sqrt(larger(tally.spread, 1.0));
+  }
   const auto [begin, count] = terms_of(table, state);
   double witness = 0.0;
   for (Int k = 0; k < length; ++k) {
@@ -142,8 +146,9 @@ TABRL_INLINE double settle(const auto& work, const Extras& extras, Tally& tally,
   double witness = 0.0;
   for (Int k = 0; k < count; ++k) {
     const Transition& step = steps[k];
-    const double error = step.reward - estimate_of(work, extras, step.state, step.pair);
-    witness += correct(work, extras, tally, lane, step.state, step.pair, clocked, error);
+    const double old = estimate_of(work, extras, step.state, step.pair);
+    if (runs_away(work.table, work.rule, tally, 0.0, old)) return INF;
+    witness += correct(work, extras, tally, lane, step.state, step.pair, clocked, step.reward - old);
   }
   return witness;
 }

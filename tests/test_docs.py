@@ -18,23 +18,29 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def commands(program):
     blocks = [block for page in PAGES for block in re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.S)]
-    lines = re.split(r"\n| && ", "".join(blocks))
-    return [line.removeprefix(program) for line in lines if line.startswith(program)]
+    lines = (
+        [part.removeprefix(program) for part in line.split(" && ") if part.startswith(program)]
+        for line in "".join(blocks).splitlines()
+    )
+    return [" && ".join(parts) for parts in lines if parts]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_python_examples(page):
+def test_python_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert not re.search(r"```python\n(?!>>>)", page.read_text("utf-8")), "write examples with >>> so that they run"
     assert not doctest.testfile(str(page), module_relative=False, encoding="utf-8").failed
 
 
 @pytest.mark.parametrize("arguments", commands("tabrl "))
-def test_commands(arguments, capsys, monkeypatch):
+def test_commands(arguments, capsys, monkeypatch, tmp_path):
     monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
-    with pytest.raises(SystemExit) as caught:
-        main(shlex.split(arguments))
-    assert not caught.value.code
-    assert capsys.readouterr().out
+    monkeypatch.chdir(tmp_path)
+    for command in arguments.split(" && "):
+        with pytest.raises(SystemExit) as caught:
+            main(shlex.split(command))
+        assert not caught.value.code
+        assert capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

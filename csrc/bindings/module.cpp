@@ -17,8 +17,8 @@ PYBIND11_MODULE(_core, module) {
   PYBIND11_NUMPY_DTYPE(Mind, random, steps, alpha, exploration, baseline, leader, ranked, bonus, slope, chance);
   PYBIND11_NUMPY_DTYPE(Ledger, random, steps, step_limit, shift, regret);
   PYBIND11_NUMPY_DTYPE(Lane, random, bits, state, pair, next_state, reward, age, total, actor, held, fading);
-  PYBIND11_NUMPY_DTYPE(Tally, steps, episodes, step_limit, episode_limit, alpha, exploration, gain, norm, reach, shift,
-                       diverged, full);
+  PYBIND11_NUMPY_DTYPE(Tally, steps, episodes, step_limit, episode_limit, alpha, exploration, gain, norm, reach, spread,
+                       shift, diverged, full);
   PYBIND11_NUMPY_DTYPE(Scene, random, reward, status, asked, untried, address, fresh_address);
   PYBIND11_NUMPY_DTYPE(Trace, cell, trace, weight);
   PYBIND11_NUMPY_DTYPE(Transition, state, next_state, pair, reward);

@@ -3,6 +3,7 @@
 from . import bandits, problems, schedules
 from .approximation.features import Aggregation, Features, TileCoding
 from .errors import ConvergenceError, DivergenceError, Interrupted, SimulatorError, TooLargeError
+from .files.reading import read_log, read_mdp, read_policy
 from .learning.agent import Agent
 from .learning.curve import Curve
 from .learning.explorers import Boltzmann, EpsilonGreedy, Proportional
@@ -23,13 +24,16 @@ from .learning.run import Run
 from .learning.self_play import self_play
 from .learning.train import train
 from .offline.collect import collect
+from .offline.discount import fit_discount
 from .offline.fitted import fitted_q_iteration, fitted_value
 from .offline.least_squares import best_weights, lstd, td_fixed_point, td_sweeps, value_error
 from .offline.log import Log
+from .offline.off_policy import evaluate_off_policy
 from .offline.online import semi_gradient_td
 from .planning.solution import Solution
 from .planning.verbs import evaluate, solve, stationary_distribution
 from .problems.mdp import MDP
+from .saving.kinds import load
 from .simulators.live import Live
 from .simulators.simulate import Rollouts, simulate
 from .simulators.simulator import Simulator
@@ -75,10 +79,16 @@ __all__ = [
     "best_weights",
     "collect",
     "evaluate",
+    "evaluate_off_policy",
+    "fit_discount",
     "fitted_q_iteration",
     "fitted_value",
+    "load",
     "lstd",
     "problems",
+    "read_log",
+    "read_mdp",
+    "read_policy",
     "schedules",
     "self_play",
     "semi_gradient_td",

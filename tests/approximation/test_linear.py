@@ -205,3 +205,38 @@ def test_a_faulty_feature_function_names_the_state(function, message):
 def test_what_does_not_go_with_features_is_refused(learner, features, message):
     with pytest.raises(ValueError, match=message):
         tr.train(gym("FrozenLake-v1"), learner, features=tr.Features(features), steps=1)
+
+
+def test_predictions_on_a_model_are_legal():
+    run = tr.train(
+        tr.problems.gambler(), tr.QLearning(gamma=1), features=tr.TileCoding([0], [100]), steps=10**5, seed=0
+    )
+    found = run.predict([1, 100, 50.5])
+    assert (found.action[:2].tolist(), found.value[1], np.isfinite(found.q[2]).all()) == ([1, -1], 0, True)
+
+
+def test_monte_carlo_diverging_in_its_last_episode_is_caught():
+    features = tr.Features(np.c_[np.ones(21), np.arange(21)])
+    with pytest.raises(tr.DivergenceError, match="alpha is too large"):
+        tr.train(
+            tr.problems.random_walk(19),
+            tr.MonteCarlo(gamma=1, policy="uniform", alpha=0.1),
+            features=features,
+            table=[1, 1],
+            episodes=1,
+            seed=0,
+        )
+
+
+def test_least_squares_takes_features_of_any_scale():
+    mdp = tr.problems.random_walk(99)
+    for solver in tr.best_weights, tr.td_fixed_point:
+        fit = solver(mdp, "uniform", tr.Features(np.vander(mdp.states * 100.0, 4)), gamma=1)
+        assert fit.value[1:-1] == pytest.approx(np.arange(1, 100) / 100, abs=1e-6)
+
+
+def test_a_log_from_a_box_takes_listed_features():
+    fit = tr.lstd(
+        tr.collect(walk().with_params(slip=0), 1, steps=600, seed=0), tr.Aggregation(np.arange(12) // 2), gamma=1
+    )
+    assert fit.weights == pytest.approx([-6, -5, -4, -3, -2, -1])

@@ -131,8 +131,8 @@ def test_memory_does_not_grow_with_the_pulls():
         (lambda: tr.train(Table([[0, 2.5]]), bandits.Thompson(), steps=1), r"use GaussianThompson\(\)"),
         (lambda: tr.train(Gaussian(), bandits.LinUCB(), steps=1), "needs contexts"),
         (lambda: tr.train(Gaussian(), tr.QLearning(gamma=0), steps=1), "one from tabrl.bandits"),
-        (lambda: tr.train(tr.problems.cycle(), bandits.UCB(), steps=1), "one for an MDP"),
-        (lambda: tr.train(Gaussian(), bandits.UCB(), steps=1, record=True), "record= is for an MDP"),
+        (lambda: tr.train(tr.problems.cycle(), bandits.UCB(), steps=1), "one for states"),
+        (lambda: tr.train(Gaussian(), bandits.UCB(), steps=1, record=True), "record= is for problems with states"),
         (lambda: tr.train(Gaussian(), bandits.UCB(), steps=1, runs=10**12), r"needs [\d,.]+ GB"),
     ],
 )

@@ -73,7 +73,7 @@ def test_info_says_which_backend_and_why(run, monkeypatch):
     ("line", "status", "message"),
     [
         ("train Taxi-v99", 1, "Gymnasium cannot make 'Taxi-v99'"),
-        ("train CartPole-v1", 1, "has no model"),
+        ("train CartPole-v1", 1, "bins="),
         ("train Taxi-v4 --alpha fast", 1, "--alpha 'fast'"),
         ("train Taxi-v4 --epsilon 0.1 --temperature 1", 1, "give one"),
         ("train Taxi-v4 --steps many", 1, "--steps must be a whole number"),

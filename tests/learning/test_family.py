@@ -174,7 +174,7 @@ def test_lists_stop_growing_at_their_limits_and_the_error_carries_the_run(monkey
         with pytest.raises(tr.TooLargeError, match=message) as caught:
             tr.train(rare, learner(gamma=1), episodes=1, record=True, seed=0)
         assert caught.value.run.steps == steps
-    with pytest.raises(ValueError, match="at most 10,000,000 steps"):
+    with pytest.raises(ValueError, match="at most 1,000 steps"):
         caught.value.run.resume(steps=10**7)
 
 

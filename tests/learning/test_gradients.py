@@ -60,6 +60,11 @@ def test_the_defaults_come_near_the_optimum(kind):
     assert dense.policy.scores((5, 0))[1] > 0.9
 
 
+def test_large_rewards_do_not_freeze_the_default_policy():
+    run = tr.train(tr.problems.cliff(), tr.Reinforce(gamma=0.99), steps=3_000_000, runs=4, seed=0)
+    assert run.optimality_gap.max() < 100  # which standing still would give
+
+
 def test_an_actor_critic_goes_on_learning_where_no_episode_ends():
     mdp = model((0, 0, 1, 0, 0), (0, 1, 1, 0, 1))
     assert np.asarray(tr.train(mdp, tr.ActorCritic(gamma=0.5), steps=100_000, seed=0).policy)[0, 1] > 0.99

@@ -99,7 +99,7 @@ def test_the_bar_shows_when_asked_for_and_not_in_a_pipe(capsys, monkeypatch):
 
 def test_divergence_raises_with_all_the_runs(backend):
     mdp = model((0, 0, 1, 0, 1e308), (1, 0, 1, 1, 1))
-    with pytest.raises(tr.DivergenceError, match="stopped being finite") as caught:
+    with pytest.raises(tr.DivergenceError, match="values diverged") as caught:
         tr.train(mdp, tr.QLearning(gamma=0.99, alpha=1), steps=100, runs=20, seed=0, backend=backend)
     runs = caught.value.run
     assert 0 < runs.diverged.sum() < 20
@@ -139,7 +139,7 @@ def test_ctrl_c_while_setting_up_carries_a_run_too(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("tabrl.learning.training.build_model", interrupt)
+        patch.setattr("tabrl.learning.on_model.build_model", interrupt)
         with pytest.raises(tr.Interrupted) as caught:
             tr.train(tr.problems.cliff(), LEARNER, steps=500, seed=0)
     assert np.array_equal(caught.value.run.resume().q, tr.train(tr.problems.cliff(), LEARNER, steps=500, seed=0).q)

@@ -47,6 +47,7 @@ def test_a_network_learns_values_online_and_in_batch():
     mdp, one_hot = tr.problems.random_walk(), tr.Features(np.eye(7))
     network = MLPRegressor(hidden_layer_sizes=(16,), learning_rate_init=0.003, random_state=0)
     online = tr.semi_gradient_td(mdp, network, gamma=1, policy="uniform", steps=12_000, features=one_hot, seed=0)
+    network = MLPRegressor(hidden_layer_sizes=(16,), solver="lbfgs", max_iter=1000)
     batch = tr.fitted_value(tr.collect(mdp, steps=5000, seed=0), network, gamma=1, target="monte_carlo", iterations=1)
     for fit in online, batch:
         assert fit.value[1:6] == pytest.approx(np.arange(1, 6) / 6, abs=0.08)

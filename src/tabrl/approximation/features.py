@@ -61,6 +61,8 @@ class Basis:
     def transform(self, states: ArrayLike) -> Sparse:
         """A sparse row for each state: a position if the features are listed, else a vector."""
         if self.matrix is not None:
+            if np.shape(states)[1:] not in ((), (1,)):
+                raise ValueError(f"{self} lists states by position, and these are vectors, shaped {np.shape(states)}")
             return self.matrix[checks.positions("states", states, self.matrix.shape[0]).reshape(-1)]
         space = self.space_for(states)
         return self.of_words(space, space.words("states", states).reshape(-1, space.size))
@@ -172,7 +174,8 @@ class Features(Basis):
             if size is None:
                 raise TypeError("Features(function) needs size=, the number of features that it gives")
             self.size, self.binary = checks.integer("size", size, 1, 2**14), False
-            self.function = rebuilt(require_function("the function", source), lambda copy: copy)
+            function = require_function("the function", source)
+            self.source = function if hasattr(function, "saved") else rebuilt(function, lambda copy: copy)
             return
         given: Any = source if issparse(source) else checks.finite("matrix", source)
         if given.ndim != 2 or 0 in given.shape or size not in (None, given.shape[1]):
@@ -191,14 +194,16 @@ class Features(Basis):
 
         if self.matrix is not None:
             return Coder()
+        if hasattr(self.source, "saved"):  # a file names it, and it was not given again
+            self.source()
         if (key := (space.size, space.floats)) not in self._compiled:
-            self._compiled[key] = compile_features(self.function, self.size, space)
+            self._compiled[key] = compile_features(self.source, self.size, space)
         return Coder(FUNCTION, space.size, int(space.floats), self.size, self._compiled[key].address)
 
     def explain(self, space: StateSpace, words: Ints) -> Exception:
         from .functions import explain_features
 
-        return explain_features(self.function, self.size, space, words)
+        return explain_features(self.source, self.size, space, words)
 
     def __getstate__(self) -> bytes:
         import cloudpickle

@@ -1,6 +1,8 @@
 """Threads over kernel calls. Each call is short and releases the GIL, so Ctrl-C is seen between two."""
 
+import math
 import os
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -31,6 +33,9 @@ class Crew:
     def __init__(self, threads: int | None) -> None:
         self.threads = usable_cores() if threads is None else integer("threads", threads, 1, MAX_THREADS)
         self.stopping = False
+        self.deadline = math.inf  # when `drive` is to bring every thread to rest, and call `at_deadline`
+        self.at_deadline: Callable[[], None] = lambda: None
+        self._busy, self._idle = 0, threading.Condition()
         self._pool: ThreadPoolExecutor | None = None
 
     def __enter__(self) -> Self:
@@ -38,6 +43,8 @@ class Crew:
 
     def __exit__(self, *_: object) -> None:
         self.stopping = True
+        with self._idle:  # Ctrl-C can come while a thread starts, before the pool knows to wait for it
+            self._idle.wait_for(lambda: not self._busy)
         if self._pool:
             self._pool.shutdown()
 
@@ -59,11 +66,25 @@ class Crew:
                     return
                 results[index] = task(pieces[index])
 
-        futures = [self._pool.submit(work) for _ in range(helpers)]
+        def assist() -> None:
+            with self._idle:
+                self._busy += 1
+            try:
+                work()
+            finally:
+                with self._idle:
+                    self._busy -= 1
+                    self._idle.notify()
+
+        futures = [self._pool.submit(assist) for _ in range(helpers)]
         work()
         for future in futures:
             future.result()
         return results
+
+    def check_in(self) -> None:
+        if time.monotonic() >= self.deadline:
+            self.at_deadline()
 
     def spread(self, kernel: Callable[..., Any], *arguments: Any, count: int, size: int) -> list[Any]:
         """Calls `kernel(*arguments, first, last)` on blocks of `size` that cover `count` items."""
@@ -77,12 +98,12 @@ class Crew:
         The quantum of steps follows the clock, so that a call takes about CALL_SECONDS.
         """
 
-        def finish(block: tuple[int, int]) -> None:
+        def finish(block: list[int]) -> None:
             nonlocal quantum
             first, last = block
-            while first < last and not self.stopping:
+            while first < last and not self.stopping and time.monotonic() < self.deadline:
                 began, given = time.perf_counter(), quantum
-                first = advance(first, last, given)
+                first = block[0] = advance(first, last, given)
                 if first < last:  # a call that ran out of runs says nothing of the pace
                     quantum = max(1, int(given * min(8, CALL_SECONDS / (time.perf_counter() - began + 1e-7))))
                 after_call()
@@ -90,4 +111,8 @@ class Crew:
         pieces = blocks(count, count if self.threads == 1 else count // (8 * self.threads))
         # Neighbouring runs share cache lines, so blocks that run at the same time are taken far apart.
         stride = -(-len(pieces) // self.threads)
-        self.each(finish, [piece for start in range(stride) for piece in pieces[start::stride]])
+        left = [list(piece) for start in range(stride) for piece in pieces[start::stride]]
+        while left:
+            self.each(finish, left)
+            self.check_in()
+            left = [block for block in left if block[0] < block[1]]

@@ -74,6 +74,7 @@ TALLY = record(
     gain="f8",
     norm="f8",
     reach="f8",
+    spread="f8",
     shift="i8",
     diverged="i8",
     full="i8",
@@ -247,6 +248,7 @@ class Runs(NamedTuple):
     tallies: Records
     lanes: Records
     actors: int
+    first_run: int
     scratch: Floats
     offsets: Ints
     widest: int
@@ -277,6 +279,7 @@ class Extras(NamedTuple):
     record: List
     critic: List
     critic_alpha: float
+    scaled: int
     lam: float
     accumulate: int
     first_visit: int

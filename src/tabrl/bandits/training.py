@@ -65,8 +65,8 @@ class BanditTraining(Training):
     def results(self, stacked: bool, backend: str) -> "BanditRun":
         return BanditRun(self, stacked, backend)
 
-    def extend(self, budget: Budget) -> None:
-        limits = self.tallies["steps"] + budget.amount
+    def extend(self, budget: Budget, in_all: bool = False) -> None:
+        limits = self.tallies["steps"] * (not in_all) + budget.amount
         bins = 3 * min(int(limits.max()), MAX_BINS) * self.request.curve
         widen(self.arrays, "bins", bins, f"keeping {len(self):,} curves, which curve=False would not,")
         self.tallies["step_limit"] = limits
@@ -92,7 +92,7 @@ class BanditTraining(Training):
                 kernels.start_bandits,
                 *arguments,
                 problem._spread,
-                np.uint64(self.request.seed),
+                np.uint64(self.request.seed), self.request.first_run,
                 count=len(self),
                 size=size,
             )

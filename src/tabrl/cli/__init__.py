@@ -30,7 +30,7 @@ def main(arguments: list[str] | None = None) -> None:
         message, status = error.format_message(), 2
     except typer.Abort:
         message, status = "stopped", 130
-    except (ValueError, TypeError, MemoryError, ConvergenceError, DivergenceError) as error:
+    except (ValueError, TypeError, MemoryError, OSError, ConvergenceError, DivergenceError) as error:
         message, status = str(error), 1
     print(f"tabrl: {' '.join(message.split())}", file=sys.stderr)
     sys.exit(status)

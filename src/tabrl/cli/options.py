@@ -2,23 +2,21 @@
 
 import ast
 import contextlib
-import difflib
 import inspect
-from typing import Annotated, Any, NamedTuple
+from pathlib import Path
+from typing import Annotated, Any
 
-import numpy as np
 import typer
 
-from .. import problems, schedules
-from ..problems.mdp import MDP
-from ..problems.toy_text import make
-from . import bandits
+from .. import schedules
 
 DEFAULT_GAMMA = 0.99
 SCHEDULES = "linear:START,END,OVER[,episode], exponential:START,RATE[,FLOOR[,episode]] or visits:SCALE[,POWER]"
 WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "none": None}
 
-Problem = Annotated[str, typer.Argument(help="A Gymnasium id such as Taxi-v4, or a problem that `tabrl info` lists.")]
+Problem = Annotated[
+    str, typer.Argument(help="A file, a Gymnasium id such as Taxi-v4, or a problem that `tabrl info` lists.")
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--option", "-o", metavar="NAME=VALUE", help="An argument of the problem, such as is_rainy=true."),
@@ -27,12 +25,13 @@ Gamma = Annotated[float | None, typer.Option(help=f"The discount; 1 is the total
 Average = Annotated[bool, typer.Option("--average", help="The long-run reward for each step, in place of a discount.")]
 Threads = Annotated[int | None, typer.Option(help="[default: the cores that may be used]")]
 Backend = Annotated[str | None, typer.Option(help="cpp or numba.  [default: see `tabrl info`]")]
+Start = Annotated[Path | None, typer.Option(help="For a model in a file: a file of state and probability.")]
+IsLog = Annotated[bool, typer.Option("--log", help="The file is a log of decisions, not a model.")]
+Out = Annotated[
+    list[Path] | None,
+    typer.Option(help="Write the result: .csv, .csv.gz or .parquet for its rows, .npz to load again."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, with the fields named as in Python.")]
-
-
-class Loaded(NamedTuple):
-    mdp: MDP
-    env: Any = None  # the Gymnasium environment that it came from
 
 
 def literal(text: str) -> Any:
@@ -60,31 +59,6 @@ def made(name: str, make: Any, given: dict[str, Any], option: str) -> Any:
     if missing := [key for key, taken in parameters.items() if taken.default is taken.empty and key not in given]:
         raise ValueError(f"{name} needs {' '.join(f'{option} {key}=...' for key in missing)}")
     return make(**given)
-
-
-def load(name: str, settings: list[str] | None) -> Loaded:
-    options = named_values("--option", settings)
-    if (ours := name.lower().replace("-", "_")) in problems.__all__:
-        return Loaded(made(name, getattr(problems, ours), options, "-o"))
-    if ours in bandits.PROBLEMS:
-        raise ValueError(f"{name} is a bandit, which has no states to plan over; use `tabrl train`")
-    try:
-        env = make(name, **options)
-    except ValueError as error:
-        close = difflib.get_close_matches(ours, problems.__all__, 1)
-        raise ValueError(f"{error} The nearest built-in problem is {close[0]}." if close else error) from None
-    return Loaded(MDP.from_gymnasium(env), env.unwrapped)
-
-
-def read_policy(mdp: MDP, text: str) -> Any:
-    if text.lower() == "uniform":
-        return mdp.legal / np.maximum(mdp.legal.sum(axis=1, keepdims=True), 1)
-    words = [word.strip() for word in text.strip("[] ").split(",")]
-    labels = set(mdp.actions.tolist())
-    actions = [word if word in labels else literal(word) for word in words]
-    if len(actions) not in (1, mdp.n_states):
-        raise ValueError(f"--policy lists {len(actions)} actions; give one, or one for each of {mdp.n_states} states")
-    return dict(zip(mdp.states.tolist(), actions * (mdp.n_states // len(actions)), strict=True))
 
 
 def rate(option: str, text: str) -> schedules.Rate:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..planning.solution import Solution
-from .options import Loaded
 from .output import label, print_table, symbol
+from .sources import Loaded
 
 MAX_ROWS = 40
 MAX_COLUMNS = 20
@@ -20,7 +20,7 @@ class Grid(NamedTuple):
 
 
 def _grid(loaded: Loaded) -> Grid | None:
-    mdp, env = loaded
+    mdp, env, _ = loaded
     if type(env).__name__ == "FrozenLakeEnv":
         marks = np.where(np.isin(env.desc, [b"H", b"G"]), env.desc.astype(str), "")
         return Grid(mdp.states.reshape(env.desc.shape), ["left", "down", "right", "up"], marks)
@@ -37,7 +37,7 @@ def _grid(loaded: Loaded) -> Grid | None:
 
 
 def print_states(loaded: Loaded, solution: Solution, everything: bool) -> None:
-    mdp, policy, title = loaded.mdp, solution.policy, "policy"
+    mdp, policy, title = loaded.problem, solution.policy, "policy"
     if policy._choice.ndim > 1:
         policy, title = policy[0], "first action"
     weights = mdp._pairs.to_grid(policy.weights(), 0.0)

@@ -8,12 +8,14 @@ import typer
 from ..planning import verbs
 from ..planning.methods import METHODS
 from ..planning.solution import Solution
-from .options import DEFAULT_GAMMA, Average, Backend, Gamma, Json, Loaded, Problem, Settings, Threads, load, read_policy
+from .options import DEFAULT_GAMMA, Average, Backend, Gamma, IsLog, Json, Out, Problem, Settings, Start, Threads
 from .output import print_fields, print_json
 from .pictures import print_states
+from .sources import Loaded, check_out, load_model, read_policy, write_out
 
 Horizon = Annotated[int | None, typer.Option(help="A number of steps; gamma is then 1 unless given.")]
 Tolerance = Annotated[float | None, typer.Option(help="The largest error to accept.  [default: 1e-8]")]
+DeadEnd = Annotated[float | None, typer.Option(help="With --log, the value of a state that is never left.")]
 Everything = Annotated[bool, typer.Option("--all", help="Print every state, however many there are.")]
 
 
@@ -25,15 +27,21 @@ def solve(
     tol: Tolerance = None,
     method: Annotated[str | None, typer.Option(help=f"{', '.join(METHODS)}.  [default: chosen]")] = None,
     option: Settings = None,
+    start: Start = None,
+    log: IsLog = False,
+    dead_end: DeadEnd = None,
+    out: Out = None,
     threads: Threads = None,
     backend: Backend = None,
     everything: Everything = False,
     as_json: Json = False,
 ) -> None:
     """Compute the optimal values and policy, with a bound on the error."""
-    loaded, objective = load(problem, option), _objective(gamma, horizon, average)
+    loaded, objective = load_model(problem, option, start, log, dead_end), _objective(gamma, horizon, average)
+    paths = check_out(out, loaded)
     named = method and method.lower().replace("-", "_")
-    solution = verbs.solve(loaded.mdp, **objective, tol=tol, method=named, threads=threads, backend=backend)
+    solution = verbs.solve(loaded.problem, **objective, tol=tol, method=named, threads=threads, backend=backend)
+    write_out(paths, solution, solution.policy)
     _print(problem, loaded, objective, solution, everything, as_json)
 
 
@@ -41,22 +49,28 @@ def evaluate(
     problem: Problem,
     policy: Annotated[
         str,
-        typer.Option(help="uniform, one action for every state, or a comma-separated action for each state in order."),
+        typer.Option(help="uniform, a file, one action for every state, or a comma-separated action for each state."),
     ] = "uniform",
     gamma: Gamma = None,
     horizon: Horizon = None,
     average: Average = False,
     tol: Tolerance = None,
     option: Settings = None,
+    start: Start = None,
+    log: IsLog = False,
+    dead_end: DeadEnd = None,
+    out: Out = None,
     threads: Threads = None,
     backend: Backend = None,
     everything: Everything = False,
     as_json: Json = False,
 ) -> None:
     """Compute the exact values of a policy."""
-    loaded, objective = load(problem, option), _objective(gamma, horizon, average)
-    given = read_policy(loaded.mdp, policy)
-    solution = verbs.evaluate(loaded.mdp, given, **objective, tol=tol, threads=threads, backend=backend)
+    loaded, objective = load_model(problem, option, start, log, dead_end), _objective(gamma, horizon, average)
+    paths = check_out(out, loaded)
+    given = read_policy(loaded.problem, policy)
+    solution = verbs.evaluate(loaded.problem, given, **objective, tol=tol, threads=threads, backend=backend)
+    write_out(paths, solution, solution.policy)
     _print(problem, loaded, objective, solution, everything, as_json)
 
 
@@ -72,14 +86,14 @@ def _print(
     if as_json:
         names = "start_value", "error_bound", "iterations", "method", "value", "gain", "bias"
         fields = {"problem": problem, **objective, **{name: getattr(solution, name) for name in names}}
-        labels = {"states": loaded.mdp.states, "actions": loaded.mdp.actions}
+        labels = {"states": loaded.problem.states, "actions": loaded.problem.actions}
         print_json({**fields, **labels, "policy": np.asarray(solution.policy)})
         return
     print_states(loaded, solution, everything)
     aims = [f"{name} {objective[name]}" for name in ("gamma", "horizon") if objective[name] is not None]
     print_fields(
         {
-            "problem": f"{problem}, {loaded.mdp}",
+            "problem": f"{problem}, {loaded.problem}",
             "objective": ", ".join(aims) or "average reward",
             "method": f"{solution.method}, {solution.iterations:,} iterations",
             "start value": f"{solution.start_value:.6f}",

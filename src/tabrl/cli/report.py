@@ -10,6 +10,8 @@ import numpy as np
 from ..errors import ConvergenceError
 from ..learning.curve import Curve
 from ..learning.run import Run
+from ..problems.mdp import MDP
+from ..tables.policy import Policy
 from .output import print_fields, print_json, print_table, symbol
 
 TITLES = {
@@ -32,6 +34,8 @@ def _scores(run: Any) -> dict[str, Any]:
     """The training stands even where the problem has no exact answer."""
     if run.regret is not None:
         return {"regret": run.regret}
+    if not hasattr(run, "_judge"):
+        return {"not_scored": "that needs a model of the problem"}
     try:
         if run._predicts:
             return {"value_error": run.value_error, "start_value": run.start_value}
@@ -49,11 +53,16 @@ def _learned(run: Any) -> dict[str, Any]:
         "gamma": run.learner.gamma,
         "gain": run.gain,
         "value": run.value,
-        "curve": dataclasses.asdict(run.curve),
-        "states": run.problem.states,
-        "actions": run.problem.actions,
-        "policy": np.asarray(run.policy),
-    }
+        "curve": run.curve and dataclasses.asdict(run.curve),
+        "weights": run.weights,
+    } | _by_state(run)
+
+
+def _by_state(run: Any) -> dict[str, Any]:
+    policy = run.policy
+    if not isinstance(policy, Policy) or (run.q is run.preferences is None and not isinstance(run.problem, MDP)):
+        return {}
+    return {"states": policy.states, "actions": policy.actions, "policy": np.asarray(policy)}
 
 
 def as_json(problem: str, run: Run, seconds: float, stopped: bool) -> None:
@@ -70,7 +79,6 @@ def _summary(values: Any, style: str) -> str:
 
 
 def as_text(problem: str, run: Run, seconds: float, stopped: bool) -> None:
-    assert run.curve
     runs = f" in each of {len(run):,} runs" if np.ndim(run.steps) else ""
     print_fields(
         {
@@ -84,8 +92,9 @@ def as_text(problem: str, run: Run, seconds: float, stopped: bool) -> None:
         }
     )
     print()
-    _print_curve(run.curve)
-    print()
+    if run.curve:
+        _print_curve(run.curve)
+        print()
     sys.stdout.flush()  # scoring a large model takes a while
     scores = {"gain": run.gain, **_scores(run)}
     fields = {TITLES[name]: _summary(scores[name], ".6f") for name in TITLES if scores.get(name) is not None}

@@ -1,16 +1,20 @@
 """`tabrl train`."""
 
 import time
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import typer
 
 from .. import checks
+from ..approximation.features import TileCoding
+from ..bandits.training import Problem as BanditProblem
 from ..errors import Interrupted
 from ..learning import learners
 from ..learning.explorers import Boltzmann, EpsilonGreedy, Explorer, Proportional
 from ..learning.train import train as run_training
+from ..simulators.live import Live
 from . import bandits, report
 from .options import (
     DEFAULT_GAMMA,
@@ -18,19 +22,21 @@ from .options import (
     Average,
     Backend,
     Gamma,
+    IsLog,
     Json,
+    Out,
     Problem,
     Settings,
+    Start,
     Threads,
     count,
-    load,
     made,
     named_values,
     rate,
-    read_policy,
 )
+from .sources import check_out, load, read_policy, write_out
 
-DEFAULT_STEPS = 10_000_000
+DEFAULT_STEPS, LIVE_STEPS = 10_000_000, 200_000
 LEARNERS: dict[str, Any] = {
     "q-learning": learners.QLearning,
     "sarsa": learners.Sarsa,
@@ -62,6 +68,7 @@ def train(
     setting: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any other keyword of the learner.")
     ] = None,
+    tiles: Annotated[str | None, typer.Option(metavar="LOW:HIGH,...", help="Tile coding over these ranges.")] = None,
     initial: Annotated[float | None, typer.Option(help="The value that every action starts with.")] = None,
     steps: Annotated[str | None, typer.Option(metavar="N", help=f"For each run.  [default: {DEFAULT_STEPS:,}]")] = None,
     episodes: Annotated[str | None, typer.Option(metavar="N", help="A budget in place of steps.")] = None,
@@ -69,15 +76,17 @@ def train(
     seed: Annotated[int | None, typer.Option(help="[default: drawn, and printed]")] = None,
     actors: Annotated[int | None, typer.Option(help="Trajectories that share each table.")] = None,
     option: Settings = None,
+    start: Start = None,
+    log: IsLog = False,
+    out: Out = None,
+    checkpoint: Annotated[Path | None, typer.Option(help="Save here as it goes, and go on from here.")] = None,
     threads: Threads = None,
     backend: Backend = None,
     as_json: Json = False,
 ) -> None:
     """Train a learner, and compare its policy's exact value with the optimum."""
-    bandit = bandits.PROBLEMS.get(problem.lower())
-    subject = (
-        load(problem, option).mdp if bandit is None else made(problem, bandit, named_values("--option", option), "-o")
-    )
+    subject, paths = (loaded := load(problem, option, start, log)).problem, check_out(out, loaded)
+    bandit = isinstance(subject, BanditProblem) or None
     kinds = LEARNERS if bandit is None else bandits.LEARNERS
     name = checks.one_of("--learner", (learner or next(iter(kinds))).lower().replace("_", "-"), kinds)
     keywords = {
@@ -101,21 +110,45 @@ def train(
     chosen = made(name, kinds[name], given, "--set")
     budget = {"steps": count("--steps", steps), "episodes": count("--episodes", episodes)}
     if steps is None and episodes is None:
-        budget["steps"] = bandits.STEPS if bandit else DEFAULT_STEPS
+        budget["steps"] = bandits.STEPS if bandit else LIVE_STEPS if isinstance(subject, Live) else DEFAULT_STEPS
         runs = bandits.RUNS if bandit and runs is None else runs
 
-    run_training(subject, chosen, steps=1, threads=threads, backend=backend)  # so that compiling is not timed
+    features = _tiles(tiles)
+    run_training(
+        subject, chosen, steps=1, features=features, threads=threads, backend=backend
+    )  # so that compiling is not timed
     began, stopped = time.perf_counter(), False
     try:
         run = run_training(
-            subject, chosen, **budget, runs=runs, seed=seed, actors=actors, threads=threads, backend=backend
+            subject,
+            chosen,
+            **budget,
+            runs=runs,
+            seed=seed,
+            actors=actors,
+            features=features,
+            threads=threads,
+            backend=backend,
+            checkpoint=checkpoint,
         )
     except Interrupted as interruption:
         run, stopped = interruption.run, True
         if np.ndim(run.steps) and run.steps.any():
             run = run[run.steps > 0]
-    (report.as_json if as_json else report.as_text)(problem, run, time.perf_counter() - began, stopped)
+    seconds = time.perf_counter() - began
+    write_out(paths, run, run)
+    (report.as_json if as_json else report.as_text)(problem, run, seconds, stopped)
     raise typer.Exit(130 if stopped else 0)
+
+
+def _tiles(ranges: str | None) -> TileCoding | None:
+    if ranges is None:
+        return None
+    try:
+        low, high = zip(*(map(float, part.split(":")) for part in ranges.split(",")), strict=True)
+    except ValueError:
+        raise ValueError(f"--tiles takes LOW:HIGH for each number of a state, not {ranges!r}") from None
+    return TileCoding(low, high)
 
 
 def _explorer(epsilon: str | None, temperature: str | None, proportional: bool) -> Explorer | None:

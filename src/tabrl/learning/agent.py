@@ -10,6 +10,7 @@ from .. import backends, checks
 from ..approximation.features import TileCoding
 from ..backends.structures import ACT, OBSERVE, OFFERED
 from ..errors import DivergenceError
+from ..keeping import Saveable
 from ..simulators.base import MAX_ACTIONS, VectorProblem
 from ..simulators.policies import Follower
 from ..tables.spaces import MAX_SIZE, StateSpace, read_shape
@@ -28,7 +29,7 @@ class AgentTraining(TurnTaking):
         raise TypeError("an agent learns only from what it observes")
 
 
-class Agent:
+class Agent(Saveable):
     """Chooses actions, and learns from the transitions that it is shown. A call that is refused changes nothing.
 
     A state is a position below `n_states`, or a vector if that is a shape. With `state_size` in its place, a

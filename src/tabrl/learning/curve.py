@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..backends.structures import MAX_BINS, Floats, Ints
+from ..keeping import Tabular
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class Curve(Tabular):
     """`returns` is the mean undiscounted return of the episodes that ended in each bin, or NaN if none did.
 
     `x` is the last step or episode (`unit`) of each bin, and `episodes` counts those that ended in it.

@@ -267,7 +267,7 @@ class Reinforce(_Gradient):
     def _method(self) -> Method:
         if not checks.flag("baseline", self.baseline) and self.critic_alpha is not None:
             raise ValueError("critic_alpha is the step size of the baseline, and needs baseline=True")
-        return self._climbing(*((0.002, 0.02) if self.baseline else (0.0002, 0.0)))._replace(monte_carlo=True)
+        return self._climbing(*((0.01, 0.02) if self.baseline else (0.002, 0.0)))._replace(monte_carlo=True)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -275,4 +275,4 @@ class ActorCritic(_Gradient):
     """After each step, makes its action likelier by the TD error of the learned state values."""
 
     def _method(self) -> Method:
-        return self._climbing(0.02, 0.1)
+        return self._climbing(0.05, 0.1)

@@ -11,9 +11,11 @@ from ..backends import Kernels
 from ..backends.arrays import Arrays, Shapes
 from ..backends.structures import BEST, DOUBLE, VISIT, Coder, Floats, Ints, Linear, Segments
 from ..problems.mdp import MDP
+from ..simulators.base import VectorProblem
 from ..simulators.simulator import Simulator
 from ..tables.pairs import segments
 from ..tables.spaces import NO_SPACE
+from ..tables.values import BaseTable
 from ..tables.vector_policy import first_best, softmax
 from .defaults import Setting
 from .method import Method
@@ -42,13 +44,12 @@ def setting_of(features: Any, ends: bool) -> Setting:
 
 
 def why_features_diverge(method: Method) -> str:
-    if method.monte_carlo or method.gradient:
-        return "The step is too large for these features: lower alpha, or leave it out for one that suits their length"
     how = "as in Q-learning" if method.rule.target == BEST else "as under a short time limit"
     return (
-        "They left what the rewards allow by a wide margin. With features, an update moves the very values that it "
-        f"bootstraps from, and nothing checks that when states are updated off-policy, {how}. "
-        "Use Sarsa or MonteCarlo on whole episodes, Aggregation or a table, or lower alpha"
+        "They left what the rewards allow by a wide margin. Either alpha is too large for these features: lower it, "
+        "or leave it out. Or states are updated off-policy, "
+        f"{how}: an update then moves the very values that it bootstraps from, and nothing checks that. "
+        "Use Sarsa or MonteCarlo on whole episodes, Aggregation or a table"
     )
 
 
@@ -83,11 +84,18 @@ class LinearStore(Store):
     def shapes(self) -> Shapes:
         return {"values": (np.float64, self.n_cells), "places": (np.int32, self.n_cells)}
 
+    @property
+    def needs_legal(self) -> bool:
+        """An agent's user gives masks or not, as they please."""
+        return self.masked and type(self.problem) is not VectorProblem
+
     def _even_sum(self) -> float | None:
         """The sum of a state's features, if it is the same for all."""
         return getattr(self.features, "tilings", None)
 
     def fill(self, arrays: Arrays, table: Any, kernels: Kernels) -> float:
+        if isinstance(table, BaseTable):
+            raise ValueError("with features, table= is their weights, such as run.weights, and no table of values")
         if table is not None:
             given, _ = read_table(table, [(self.n_rows, *self.row)], len(arrays["values"]))
             arrays["values"][:] = checks.finite("table, which with features holds their weights,", given).reshape(
@@ -117,10 +125,10 @@ class LinearStore(Store):
         by_feature = [np.moveaxis(arrays["values"].reshape(runs, self.n_rows, -1), 0, 1), critic.T[..., None]]
         together = np.concatenate(by_feature[: 1 + bool(critic.size)], -1)
         sums, known = self._at(states, together.reshape(self.n_rows, -1))
-        sums = np.moveaxis(sums.reshape(*sums.shape[:-1], runs, -1), -2, 0)
+        sums = np.moveaxis(sums.reshape(*sums.shape[:-1], *together.shape[1:]), -2, 0)
         if not self.row:
             return Prediction(sums[..., 0], None, None)
-        if legal is None and known is None and self.masked:
+        if legal is None and known is None and self.needs_legal:
             raise ValueError("some actions can be illegal here, and the run cannot tell which: pass legal=")
         q = sums[..., : self.columns]
         for mask in known, None if legal is None else checks.flags("legal", legal):
@@ -208,11 +216,19 @@ class ListedStore(LinearStore):
             if (outside := (positions := problem._space.positions(words)) < 0).any():
                 raise ValueError(f"states has {problem._space.outside(words[outside][0])}")
             legal = _legal_at(problem, words)
-        elif self.features.matrix is None:
-            return self.features.transform(states) @ weights, None
+        elif self.features.matrix is None:  # it can value states that the model lacks
+            space, pairs = self.features.space_for(states), problem._pairs
+            vectors = space.numbers(space.words("states", states))
+            rows = vectors.reshape(-1, space.size)
+            found = np.array([pairs.states.find(_label(row)) for row in rows.tolist()], np.int64)
+            legal = np.where(found[:, None] < 0, True, problem.legal[found] & ~problem._at_rest[found, None])
+            sums = (self.features.transform(rows) @ weights) * legal.any(axis=1, keepdims=True)
+            return sums.reshape(*vectors.shape[:-1], weights.shape[1]), legal.reshape(
+                *vectors.shape[:-1], problem.n_actions
+            )
         else:
             positions = np.array([problem._pairs.states.position("states", state) for state in states], np.int64)
-            legal = problem.legal[positions]
+            return self.matrix[positions] @ weights * ~problem._at_rest[positions, None], problem.legal[positions]
         return (self.matrix[positions.reshape(-1)] @ weights).reshape(*positions.shape, -1), legal
 
     def split(self, pairs: Ints) -> tuple[Any, Any]:
@@ -232,6 +248,12 @@ class ListedStore(LinearStore):
 
     def policies(self, arrays: Arrays) -> Any:
         return self.inner.policies(self._tabular(arrays))
+
+
+def _label(numbers: list[float]) -> Any:
+    """Whole floats are equal to the integers in a label."""
+    whole = [int(number) if float(number).is_integer() else number for number in numbers]
+    return whole[0] if len(whole) == 1 else tuple(whole)
 
 
 def _legal_at(problem: Any, words: Ints) -> Any:
@@ -307,7 +329,7 @@ class CodedStore(LinearStore):
         problem = self.problem
         if not self.row:
             return (self.method.policy,) * len(arrays["values"])
-        kind = self.gradient, self.masked, problem if self.masked and isinstance(problem, Simulator) else None
+        kind = self.gradient, self.needs_legal, problem if self.masked and isinstance(problem, Simulator) else None
         return tuple(
             LinearPolicy(problem._space, problem._actions, self.features, weights.copy(), *kind)
             for weights in self.weights(arrays)

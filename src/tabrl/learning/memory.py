@@ -77,5 +77,13 @@ def extras_of(arrays: Arrays, method: Method, store: Store) -> Extras | None:
     )
     lists: Any = (List(flat[name], arrays[name].shape[-1]) for name in LISTS)
     switches = int(method.accumulate), int(arrays["stamps"].size > 0), int(method.exploring_starts)
-    rest = method.critic_alpha, method.lam, *switches, method.eta, method.planning_steps, method.buffer
+    rest = (
+        method.critic_alpha,
+        int(method.normalised),
+        method.lam,
+        *switches,
+        method.eta,
+        method.planning_steps,
+        method.buffer,
+    )
     return Extras._make([cells, *lists, *rest])

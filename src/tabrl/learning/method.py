@@ -20,7 +20,7 @@ class Method(NamedTuple):
     planning_steps: int = 0
     buffer: int = 0
     critic_alpha: float = 0.0  # above 0 for a policy gradient that learns state values
-    normalised: bool = False  # whether the step size is shared among the features
+    normalised: bool = False  # whether steps are scaled to the features, and a policy gradient's to its errors
 
     @property
     def objective(self) -> dict[str, Any]:

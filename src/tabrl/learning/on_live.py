@@ -20,7 +20,7 @@ from .on_model import TERMINATES
 from .training import Request
 from .turns import Hand, TurnTaking
 
-STEPS_A_LOOK = 1024  # at the progress bar
+STEPS_A_LOOK = 256  # at the progress bar and the clock
 
 
 class LiveTraining(TurnTaking):
@@ -39,16 +39,22 @@ class LiveTraining(TurnTaking):
 
     def allocated(self, table: Any, kernels: Kernels) -> "LiveTraining":
         super().allocated(table, kernels)
-        self.arrays["number"][:] = range(len(self))  # which a run keeps when it is taken from among the others
+        self.arrays["number"][:] = self.request.first_run + np.arange(len(self))  # which a run keeps when it is taken from among the others
         return self
 
     def advance(self, kernels: Kernels, crew: Crew, bar: Bar) -> None:
         """The runs use the environment one after another."""
+        _ = self.problem.env  # a loaded run may lack it
         share_done = self.measure()[1]
+
+        def look() -> None:
+            bar.show(share_done)
+            crew.check_in()
+
         for run in np.flatnonzero(self.unfinished()).tolist():
             try:
-                self._play(Hand(self, kernels, run), lambda: bar.show(share_done))
-            except (SimulatorError, TooLargeError):
+                self._play(Hand(self, kernels, run), look)
+            except (SimulatorError, TooLargeError, OSError):
                 raise
             except Exception as error:
                 raise SimulatorError(f"after step {self.tallies['steps'][run]:,} of run {run}: {error!r}") from error

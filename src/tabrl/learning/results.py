@@ -68,7 +68,10 @@ class ValueRun(Run):
     def policy(self) -> Any:
         """The first best action among those tried in each state or, for prediction, the policy followed."""
         policies = self._training.store.policies(self._training.arrays)
-        return policies if self._stacked else policies[0]
+        policy = policies if self._stacked else policies[0]
+        if (fitted_to := getattr(self.problem, "_fitted_to", None)) is not None and not self._predicts:
+            policy._fitted_to = fitted_to
+        return policy
 
     @functools.cached_property
     def value(self) -> Any:

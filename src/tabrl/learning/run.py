@@ -11,6 +11,7 @@ from .. import backends, checks
 from ..backends.crew import Crew
 from ..backends.progress import Bar
 from ..errors import DivergenceError, Interrupted, SimulatorError, TooLargeError
+from ..keeping import Plottable, Saveable, Tabular
 from .training import Training
 
 _CLAIMS: dict[int, object] = {}
@@ -27,7 +28,7 @@ def _claimed(training: Training) -> Iterator[None]:
         del _CLAIMS[id(training)]
 
 
-class Run:
+class Run(Plottable, Saveable, Tabular):
     """The result of `train`. With `runs=n` every result has a leading axis, and `run[i]` is one run.
 
     A result that has no meaning for the problem or the learner is None.
@@ -142,6 +143,8 @@ class Run:
         `memory_limit` is a new one for a hashed table.
         """
         training, budget = self._training, None
+        if training.mapped:
+            raise ValueError("a run loaded with mmap=True is read-only; load it without to resume it")
         if steps is not None or episodes is not None:
             budget = training.budget(steps, episodes)
         elif not training.unfinished().any():
@@ -153,6 +156,7 @@ class Run:
             run = type(self)(training, self._stacked, name)
             if in_place:
                 self.__dict__, run = vars(run), self  # forgets the cached results
+            training.origin = None  # it is no longer the result of one call
             if memory_limit is not None:
                 training.limit_memory(checks.integer("memory_limit", memory_limit, 1))
             if budget:

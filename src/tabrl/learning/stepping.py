@@ -75,7 +75,7 @@ class Stepping(Training):
         bins, widest = self.arrays["bins"], self.store.widest + 8  # so that two runs' scratch shares no cache line
         curves = Curves(bins.reshape(-1), bins.shape[1] // 2, STEP if self.request.unit == "step" else EPISODE)
         scratch = np.empty(2 * len(self) * widest), np.zeros(len(self) * widest, np.int64), widest
-        runs = Runs(self.tallies, self.arrays["lanes"].reshape(-1), self.actors, *scratch, curves)
+        runs = Runs(self.tallies, self.arrays["lanes"].reshape(-1), self.actors, self.request.first_run, *scratch, curves)
         extras = memory.extras_of(self.arrays, self.method, self.store)
         return self.method.rule, self.store.lower(self.arrays), runs, extras
 
@@ -85,16 +85,16 @@ class Stepping(Training):
         self.store.make_room(self.arrays, kernels, coming)
         self.tallies["full"] = 0
 
-    def extend(self, budget: Budget) -> None:
-        unit = self.request.unit
-        memory.check_record(self.arrays, int(self.tallies["steps"].max()) + budget.amount)
+    def extend(self, budget: Budget, in_all: bool = False) -> None:
+        unit, base = self.request.unit, np.zeros_like(self.tallies) if in_all else self.tallies
+        memory.check_record(self.arrays, int(base["steps"].max()) + budget.amount)
         if self.request.curve:
             # An episode takes at least a step, so steps bound episodes, but nothing bounds steps.
-            furthest = int(self.tallies[f"{unit}s"].max()) + budget.amount
+            furthest = int(base[f"{unit}s"].max()) + budget.amount
             bins = MAX_BINS if (unit, budget.unit) == ("step", "episode") else min(furthest, MAX_BINS)
             widen(self.arrays, "bins", 2 * bins, f"keeping {len(self):,} curves, which curve=False would not,")
         goals = np.full((len(self), 2), NO_LIMIT)
-        goals[:, UNITS.index(budget.unit)] = self.tallies[f"{budget.unit}s"] + budget.amount
+        goals[:, UNITS.index(budget.unit)] = base[f"{budget.unit}s"] + budget.amount
         self.arrays["goals"] = goals
 
     def unfinished(self) -> Flags:

@@ -1,5 +1,6 @@
 """`train`: learning by experience."""
 
+import contextlib
 from typing import Any
 
 from .. import backends, checks
@@ -37,6 +38,7 @@ def train(
     curve: bool = True,
     evaluate_every: int | None = None,
     record: bool = False,
+    checkpoint: Any = None,
 ) -> Run:
     """Trains `learner` on `problem` for a budget of `steps` or `episodes`, which each run gets in full.
 
@@ -56,6 +58,7 @@ def train(
         evaluate_every: Adds the exact optimality gap, or the error of predicted values, to the curve at
             each multiple of this many units of the budget.
         record: Whether to keep every step, in `run.record`.
+        checkpoint: A file to which the run is saved as it goes, and from which the same call goes on.
 
     Raises:
         DivergenceError: If values stop being finite.
@@ -67,11 +70,19 @@ def train(
         raise ValueError("evaluate_every adds to the curve, so it does not go with curve=False")
     count, unit = 1 if runs is None else checks.integer("runs", runs, 1), checks.budget(steps, episodes).unit
     options = table, dtype, features, actors, every, checks.flag("record", record)
-    training = begin(
-        problem, learner, Request(count, checks.seed_or_drawn(seed), unit, bool(curve), *options), choice.kernels
-    )
-    training.extend(training.budget(steps, episodes))
-    return training.results(runs is not None, choice.name)._advance(crew, bar)
+    kept = None
+    if checkpoint is not None:
+        from ..saving.checkpoints import Checkpoint
+
+        kept = Checkpoint(checkpoint)
+    seed = checks.seed_or_drawn(kept.seed if kept and seed is None else seed)
+    training = begin(problem, learner, Request(count, seed, unit, bool(curve), *options), choice.kernels)
+    budget, run = training.budget(steps, episodes), training.results(runs is not None, choice.name)
+    if kept:
+        kept.go_on(training, table, budget)
+    training.extend(budget, in_all=True)
+    with kept.keeping(run, crew) if kept else contextlib.nullcontext():
+        return run._advance(crew, bar)
 
 
 def begin(problem: Any, learner: Any, request: Request, kernels: Kernels) -> Training:

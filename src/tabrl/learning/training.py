@@ -34,6 +34,7 @@ class Request(NamedTuple):
     actors: int | None = None
     evaluate_every: int | None = None
     record: bool = False
+    first_run: int = 0  # the index that seeds its first run, where this is a piece of a larger training
 
     def refuse(self, why: str, *names: str) -> None:
         for name in names:
@@ -48,7 +49,8 @@ class Training(abc.ABC):
     learner: Any
     request: Request
     arrays: Arrays
-    started = False
+    origin: Any = None  # with a checkpoint, a summary of each argument of the call
+    started = mapped = False
     actors = 1
 
     def __len__(self) -> int:
@@ -69,7 +71,7 @@ class Training(abc.ABC):
 
     def copy(self, runs: Any = slice(None)) -> Self:
         twin = copy.copy(self)
-        twin.arrays = copied(self.filled, runs)
+        twin.arrays, twin.origin = copied(self.filled, runs), None
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
@@ -90,8 +92,8 @@ class Training(abc.ABC):
         return "Lower alpha or lam, or scale the rewards down"
 
     @abc.abstractmethod
-    def extend(self, budget: Budget) -> None:
-        """Sets each run's goal so many steps or episodes on from where it is."""
+    def extend(self, budget: Budget, in_all: bool = False) -> None:
+        """Sets each run's goal so many steps or episodes on from where it is or, `in_all`, from its start."""
 
     @abc.abstractmethod
     def unfinished(self) -> Flags: ...

@@ -16,9 +16,10 @@ MOST_DENSE = 2**27  # entries; a larger matrix of features stays sparse
 class Inputs:
     """With `labels`, a state is a position among them; without, a vector of `size` numbers."""
 
-    def __init__(self, labels: Labels | None, size: int, features: Any, dense: bool = True) -> None:
+    def __init__(self, labels: Labels | None, size: int, features: Any, dense: bool = True, box: Any = None) -> None:
         self.labels, self.space, self._dense = labels, StateSpace(size, True), dense
         self.features = None if features is None else require_features(features)
+        self._box = box if self.features and self.features.matrix is not None else None  # the problem's, to list by
         self._table = None if labels is None else self._of_labels(labels)
 
     @classmethod
@@ -26,7 +27,7 @@ class Inputs:
         """Also the log's states and next states, as these inputs take them. A next state that is none is any."""
         if log.state.ndim == 2:
             after = np.where(log._goes_on[:, None], log.next_state, log.state)
-            return cls(None, log.state.shape[1], features, dense), log.state, after
+            return cls(None, log.state.shape[1], features, dense, getattr(log, "_box", None)), log.state, after
         found = log._positions
         return cls(found.states, 1, features, dense), found.state, np.maximum(found.next_state, 0)
 
@@ -49,6 +50,8 @@ class Inputs:
     def __call__(self, states: Any) -> Any:
         if self._table is not None:
             rows = self._table[states]
+        elif self._box and self.features:
+            rows = self.features.listing(self._box.n_states)[self._box.positions(np.asarray(states, np.int64))]
         else:
             rows = np.asarray(states, float) if self.features is None else self.features.transform(states)
         dense = self._dense and hasattr(rows, "toarray") and rows.shape[0] * rows.shape[1] <= MOST_DENSE

@@ -55,15 +55,17 @@ def value_error(mdp: MDP, policy: Any, values: Any, *, gamma: float, weights: An
     return errors if errors.ndim else float(errors)
 
 
-def _solved(matrix: Sparse, vector: Floats) -> Floats:
-    """The shortest solution, so that features may be redundant."""
+def _solved(features: Sparse, matrix: Sparse, vector: Floats) -> Floats:
+    """The shortest solution, so that features may be redundant, in units in which they are all of one size."""
     used = np.flatnonzero(abs(matrix).sum(axis=0) + abs(matrix).sum(axis=1))
     if len(used) > MAX_UNKNOWNS:
         raise ValueError(
             f"least squares takes at most {MAX_UNKNOWNS:,} features in use, not {len(used):,}; train TD instead"
         )
     weights = np.zeros(len(vector))
-    weights[used] = np.linalg.lstsq(matrix.tocsr()[used][:, used].toarray(), vector[used], rcond=1e-13)[0]
+    units = 1 / np.maximum(np.sqrt((features * features).sum(axis=0))[used], 1e-150)
+    scaled = units[:, None] * matrix.tocsr()[used][:, used].toarray() * units
+    weights[used] = units * np.linalg.lstsq(scaled, units * vector[used], rcond=1e-13)[0]
     return weights
 
 
@@ -76,7 +78,7 @@ def best_weights(mdp: MDP, policy: Any, features: Any, *, gamma: float, weights:
     """Those with the least `value_error`. What error is left is the features' own."""
     matrix, shares = _listed(mdp, features), _emphasis(mdp, policy, weights)
     weighed = (matrix * shares[:, None]).T
-    found = _solved(weighed @ matrix, weighed @ _true_values(mdp, policy, gamma, shares))
+    found = _solved(matrix, weighed @ matrix, weighed @ _true_values(mdp, policy, gamma, shares))
     return LinearFit(found, matrix @ found)
 
 
@@ -95,7 +97,8 @@ def _td_system(mdp: MDP, policy: Any, matrix: Sparse, gamma: float, weights: Any
 
 def td_fixed_point(mdp: MDP, policy: Any, features: Any, *, gamma: float, weights: Any = None) -> LinearFit:
     """Where semi-gradient TD(0) comes to rest, if it does, with states updated in the shares `weights`."""
-    found = _solved(*_td_system(mdp, policy, matrix := _listed(mdp, features), gamma, weights))
+    matrix = _listed(mdp, features)
+    found = _solved(matrix, *_td_system(mdp, policy, matrix, gamma, weights))
     return LinearFit(found, matrix @ found)
 
 
@@ -122,5 +125,5 @@ def lstd(log: Log, features: Any, *, gamma: float, lam: float = 0.0) -> LinearFi
     rows = inputs(state) * known[:, None]
     decay = gamma * checks.number("lam", lam, 0, 1) * ~log._last
     changes = sums_to_come((rows - gamma * inputs(after) * log._goes_on[:, None]).tocsr(), decay)
-    found = _solved(rows.T @ changes, rows.T @ sums_to_come(log.reward * known, decay))
+    found = _solved(rows, rows.T @ changes, rows.T @ sums_to_come(log.reward * known, decay))
     return LinearFit(found, None if inputs.labels is None else inputs(np.arange(len(inputs.labels))) @ found)

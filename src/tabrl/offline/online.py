@@ -40,9 +40,14 @@ def semi_gradient_td(
     )
     epsilon, seed = checks.number("epsilon", 0.1 if epsilon is None else epsilon, 0, 1), checks.seed_or_drawn(seed)
     live, rng, listed = as_live(problem), np.random.default_rng(seed), isinstance(problem, MDP)
-    inputs = Inputs(problem._pairs.states if listed else None, live.state_size, features)
+    inputs = Inputs(
+        problem._pairs.states if listed else None,
+        live.state_size,
+        features,
+        box=live._space if live.shape and not live._space.edges else None,
+    )
     actions = problem._pairs.actions if listed else live._actions
-    fit = Fit(inputs, actions if policy is None else None, regressor, "partial_fit")
+    fit = Fit(inputs, actions if policy is None else None, regressor, "partial_fit", seed)
     fit._allowed = problem.legal if listed else None
 
     def scores(states: Any, legal: Any) -> Any:

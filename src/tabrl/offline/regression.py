@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import checks
 from ..backends.structures import Flags, Floats, Ints
 from ..errors import DivergenceError
 from ..learning.linear_store import Prediction
@@ -21,10 +22,12 @@ MARGIN = 100
 class Fit:
     """What a regressor learned. `changes` has the largest change of a target in each iteration."""
 
-    def __init__(self, inputs: Inputs, actions: Labels | None, regressor: Any, method: str) -> None:
+    def __init__(self, inputs: Inputs, actions: Labels | None, regressor: Any, method: str, seed: int = 0) -> None:
         if isinstance(regressor, type) or not (hasattr(regressor, method) and hasattr(regressor, "predict")):
             raise TypeError(f"regressor must be an object with {method} and predict, not {regressor!r}")
         self._inputs, self._actions, self._blank = inputs, actions, copy.deepcopy(regressor)
+        if getattr(self._blank, "random_state", 0) is None:  # which would mean NumPy's global stream
+            self._blank.random_state = checks.derived_seed(seed)
         self.regressors: list[Any] = [None] * (len(actions) if actions else 1)  # None for an action never tried
         self.changes: list[float] = []
         self._allowed: Flags | None = None  # by state and action, where states are labels

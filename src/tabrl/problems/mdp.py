@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import checks
 from ..backends.structures import Flags, Floats
+from ..keeping import Saveable, Tabular
 from ..tables.pairs import reduce_pieces
 from .arrays import arrays_of, columns_of_arrays
 from .columns import Dynamics, gather, start_distribution
@@ -19,7 +20,7 @@ from .toy_text import columns_of_env
 Derived = TypeVar("Derived")
 
 
-class MDP:
+class MDP(Saveable, Tabular):
     """A finite model, stored sparsely and never changed. Build one with a `from_` method."""
 
     def __init__(self, dynamics: Dynamics, start: Any = None, time_limit: int | None = None) -> None:
@@ -32,6 +33,8 @@ class MDP:
         self._means = means_of(self._transitions)
         self._ties: Ties | None = None
         self._map: Any = None  # the marks that a grid world was drawn with
+        self._counts: NDArray[np.int64] | None = None  # by pair, if it was estimated from a log
+        self._fitted_to: Any = None  # which rows of which log
         self._derived: dict[Hashable, Any] = {}
 
     @classmethod
@@ -105,6 +108,16 @@ class MDP:
             mdp._ties = tie(mdp._pairs, mdp._transitions, afterstate)
         return mdp
 
+    @staticmethod
+    def from_log(log: Any, dead_end: float | None = None) -> "MDP":
+        """The model of a log's frequencies, starting where its episodes started. `counts` has the rows behind it.
+
+        A state reached but never left, and not flagged terminated, is refused unless `dead_end` gives its value.
+        """
+        from ..offline.model import model_of
+
+        return model_of(log, dead_end)
+
     def to_arrays(self, layout: str = "SAS", *, sparse: bool = False) -> tuple[Any, Floats]:
         """`P` and the mean rewards `R`, shaped (states, actions), with the same values as this model.
 
@@ -148,6 +161,11 @@ class MDP:
     @property
     def legal(self) -> Flags:
         return self._pairs.to_grid(np.ones(len(self._pairs), bool), False)
+
+    @property
+    def counts(self) -> NDArray[np.int64] | None:
+        """For a model from a log, how many rows each state and action has."""
+        return None if self._counts is None else checks.read_only(self._pairs.to_grid(self._counts, 0))
 
     @property
     def terminal(self) -> Flags:

@@ -109,6 +109,8 @@ class Guide:
         else:
             guidance, name = _with_table(guidance, _same_words(simulator, policy)), "fallback"
         if callable(fallback):
+            if hasattr(fallback, "saved"):  # a file names it, and it was not given again
+                fallback()
             self._rule = engine.rule(require_function(name, fallback))
             guidance = guidance._replace(rule=self._rule.address)
         elif fallback is not None:

@@ -120,9 +120,7 @@ def _from_model(mdp: MDP, policy: Any, fallback: Any, unit: str) -> tuple[Simula
         raise ValueError("fallback is for simulators and live environments; on a model a policy covers every state")
     if callable(policy):
         policy = {state: policy(state) for state in states}
-    elif isinstance(policy, str) and policy == "uniform":
-        policy = mdp.legal / np.maximum(mdp.legal.sum(axis=1, keepdims=True), 1)
-    elif isinstance(policy, int | np.integer | str):
+    elif isinstance(policy, int | np.integer | str) and policy != "uniform":
         policy = dict.fromkeys(states, policy)
     policy = as_policy(pairs, policy)
     if unit == "episode" and mdp.time_limit is None and (state := endless_state(mdp, policy, False)) is not None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import checks
+from .. import backends, checks
 from ..backends import Kernels
 from ..backends.arrays import Arrays, Shapes, aligned_zeros, widened
 from ..backends.crew import blocks
@@ -114,3 +114,9 @@ class Index:
             for block in blocks(used, BLOCK):
                 kernels.index_keys(space, run, *block)
         return slots
+
+
+def index_of(arrays: Arrays, size: int) -> NDArray[Any]:
+    """The slots for keys that have none, as in a file."""
+    index = Index(arrays, size)
+    return index.indexed(backends.lightest(), max(1 << int(index.room / LOAD).bit_length(), FIRST_SLOTS))

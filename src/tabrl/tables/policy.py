@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from .. import checks
 from ..backends.structures import Floats, Ints
+from ..keeping import Saveable, Tabular
 from .labels import Label, as_label, by_label
 from .pairs import Pairs, reduce_pieces
 
 
-class Policy:
+class Policy(Saveable, Tabular):
     """What to do in each state. `np.asarray(policy)` gives action positions, or (S, A) probabilities.
 
     A policy for several runs or steps has a leading axis, and `policy[i]` is one of them.
@@ -73,7 +74,9 @@ class Policy:
         if self._choice.ndim == 1 or not isinstance(index, int | np.integer):
             return self._array[index]
         scores = None if self._scores is None else self._scores[index]
-        return Policy(self._pairs, self._choice[index], scores, self._stochastic)
+        one = Policy(self._pairs, self._choice[index], scores, self._stochastic)
+        one._fitted_to = self._fitted_to
+        return one
 
     def __repr__(self) -> str:
         stack = f"{len(self)} rows of " if self._choice.ndim > 1 else ""
@@ -137,6 +140,8 @@ class Policy:
 
 def as_policy(pairs: Pairs, policy: Any, steps: int | None = None) -> Policy:
     """Any form of policy, checked and aligned with `pairs`. It may have a row for each of `steps`."""
+    if isinstance(policy, str) and policy == "uniform":
+        return Policy.normalised(pairs, np.ones(len(pairs)))
     if isinstance(policy := by_label(policy), Mapping):
         return _from_mapping(pairs, policy)
     if not isinstance(policy, Policy):

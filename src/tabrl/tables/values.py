@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import backends, checks
 from ..backends.structures import RANDOM, Flags, Floats, Ints
+from ..keeping import Saveable, Tabular
 from .spaces import StateSpace, read_shape
 
 WHOLE = int, np.integer, np.bool_
 
 
-class BaseTable:
+class BaseTable(Saveable, Tabular):
     """Dense; `tables/hashed.py` changes how a state finds its row."""
 
     _axes: ClassVar[tuple[str, ...]]

@@ -41,13 +41,13 @@ def next_round(bandit: Bandit, layers: Ziggurat, ledger: Record, means: Floats, 
 
 @kernel
 def start_bandits(
-    strategy: Strategy, every: Arms, pulls: Pulls, spread: float, seed: int, first: int, last: int
+    strategy: Strategy, every: Arms, pulls: Pulls, spread: float, seed: int, first_run: int, first: int, last: int
 ) -> None:
     strategy, every, pulls = raw((strategy, every, pulls))
     for run in range(first, last):
-        seed_stream(every.minds[run].random, seed, run, 0)
+        seed_stream(every.minds[run].random, seed, first_run + run, 0)
         random = pulls.ledgers[run].random
-        seed_stream(random, seed, run, 1)
+        seed_stream(random, seed, first_run + run, 1)
         for arm in range(every.length):
             pulls.means[run * every.length + arm] += spread * normal(strategy.layers, random)
 

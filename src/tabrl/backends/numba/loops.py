@@ -70,8 +70,8 @@ def start_run(work: Work, extras: Extras | None, runs: Runs, seed: int, run: int
     for actor in range(runs.actors):
         lane = runs.lanes[run * runs.actors + actor]
         lane.actor = actor
-        seed_stream(lane.random, seed, run, actor)
-        tally.full = not prepare(work.environment, work.table, lane, seed, run)
+        seed_stream(lane.random, seed, runs.first_run + run, actor)
+        tally.full = not prepare(work.environment, work.table, lane, seed, runs.first_run + run)
         if tally.full:
             return
         act(work, extras, tally, lane, first_state(work.environment, work.table, lane))

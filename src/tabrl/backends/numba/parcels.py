@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numba import typeof, types
+from numba import njit, typeof, types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 
@@ -48,7 +48,7 @@ def unpack(_: Any, address: Any, reference: Any) -> Any:
     return kind(types.int64, reference), build
 
 
-@kernel
+@njit  # type: ignore[untyped-decorator]  # not cached: a cache that named the user's classes would fail without them
 def _pack(address: int, value: Any) -> None:
     _put(address, value)
 

@@ -16,6 +16,7 @@ from .linear import (
     find_trace,
     most_terms,
     note_trace,
+    runs_away,
     share_of,
     terms_of,
     value_at,
@@ -108,6 +109,9 @@ def climb(
     for k in range(length):
         total += work.weights[k]
     shared = error * share_of(table, tally, state)
+    if extras.scaled:
+        tally.spread = larger(0.999 * tally.spread + 0.001 * error * error, 0.1 * error * error)
+        clocked /= math.sqrt(larger(tally.spread, 1.0))
     begin, count = terms_of(table, state)
     witness = 0.0
     for k in range(length):
@@ -156,8 +160,10 @@ def settle(work: Work, extras: Extras, tally: Record, lane: Record, clocked: flo
     witness = 0.0
     for k in range(count):
         state, pair = Int(steps[k].state), steps[k].pair
-        error = steps[k].reward - estimate_of(work, extras, state, pair)
-        witness += correct(work, extras, tally, lane, state, pair, clocked, error)
+        old = estimate_of(work, extras, state, pair)
+        if runs_away(work.table, work.rule, tally, 0.0, old):
+            return math.inf
+        witness += correct(work, extras, tally, lane, state, pair, clocked, steps[k].reward - old)
     return witness
 
 

@@ -1,0 +1,1 @@
+"""The saved format: NumPy arrays and a JSON header."""

@@ -1,0 +1,39 @@
+"""`save` and `load`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from .. import checks
+from ..errors import TooLargeError
+from . import parts, trainings  # noqa: F401 (they register their kinds)
+from .archive import Damaged, read_archive, write_archive
+from .values import Reader, Writer
+
+MAPPED = "values", "known", "scores", "visits", "updates", "stamps", "twins", "twin_updates", "leaders", "critic"
+
+
+def save(thing: Any, path: Any) -> None:
+    writer = Writer()
+    write_archive(path, {"content": writer.describe("", thing)}, writer.arrays)
+
+
+def load(path: Any, problem: Any = None, mmap: bool = False, *, functions: Iterable[Any] = ()) -> Any:
+    """A saved run, policy, agent, table or MDP.
+
+    Args:
+        problem: The simulator or live environment of a run, which it needs only to resume. One whose code or
+            `params` have changed is refused.
+        mmap: Leaves the values on disk, read-only, to be read as they are used.
+        functions: Any function of features, or rule to predict, that the file names.
+    """
+    try:
+        header, arrays = read_archive(path, MAPPED if checks.flag("mmap", mmap) else ())
+        return Reader(arrays, problem, tuple(functions), mmap).make(header["content"])
+    except Damaged as error:
+        raise ValueError(f"{path} {error}") from None
+    except TooLargeError:
+        raise
+    except (LookupError, AttributeError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"{path} cannot be loaded: its header does not fit its arrays, or what was given ({error!r})"
+        ) from error

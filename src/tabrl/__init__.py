@@ -1,8 +1,11 @@
 """Fast tabular reinforcement learning, with exact answers to check it by."""
 
-from . import bandits, problems, schedules
+from . import bandits, plots, problems, schedules
 from .approximation.features import Aggregation, Features, TileCoding
 from .errors import ConvergenceError, DivergenceError, Interrupted, SimulatorError, TooLargeError
+from .experiments.grids import grid
+from .experiments.results import Sweep
+from .experiments.sweep import sweep
 from .files.reading import read_log, read_mdp, read_policy
 from .learning.agent import Agent
 from .learning.curve import Curve
@@ -72,6 +75,7 @@ __all__ = [
     "Simulator",
     "SimulatorError",
     "Solution",
+    "Sweep",
     "TileCoding",
     "TooLargeError",
     "ValueTable",
@@ -83,6 +87,7 @@ __all__ = [
     "fit_discount",
     "fitted_q_iteration",
     "fitted_value",
+    "grid",
     "load",
     "lstd",
     "problems",
@@ -95,8 +100,10 @@ __all__ = [
     "simulate",
     "solve",
     "stationary_distribution",
+    "sweep",
     "td_fixed_point",
     "td_sweeps",
     "train",
+    "plots",
     "value_error",
 ]

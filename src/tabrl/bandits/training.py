@@ -92,7 +92,8 @@ class BanditTraining(Training):
                 kernels.start_bandits,
                 *arguments,
                 problem._spread,
-                np.uint64(self.request.seed), self.request.first_run,
+                np.uint64(self.request.seed),
+                self.request.first_run,
                 count=len(self),
                 size=size,
             )

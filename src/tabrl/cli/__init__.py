@@ -8,6 +8,7 @@ from ..errors import ConvergenceError, DivergenceError
 from .info import info
 from .planning import evaluate, solve
 from .play import play
+from .sweep import sweep
 from .train import train
 
 app = typer.Typer(
@@ -17,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train, solve, evaluate, play, info):
+for command in (train, solve, evaluate, sweep, play, info):
     app.command()(command)
 
 

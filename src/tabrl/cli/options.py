@@ -31,6 +31,7 @@ Out = Annotated[
     list[Path] | None,
     typer.Option(help="Write the result: .csv, .csv.gz or .parquet for its rows, .npz to load again."),
 ]
+Plot = Annotated[Path | None, typer.Option(help="Draw the result in this file, such as plot.png.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, with the fields named as in Python.")]
 
 

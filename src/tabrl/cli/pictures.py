@@ -1,10 +1,11 @@
 """A solution's values and policy: on a grid where the problem has one, else as a list."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..planning.solution import Solution
+from ..plots.layout import find_grid
 from .output import label, print_table, symbol
 from .sources import Loaded
 
@@ -13,36 +14,13 @@ MAX_COLUMNS = 20
 ARROWS = {"up": "↑^", "right": "→>", "down": "↓v", "left": "←<"}
 
 
-class Grid(NamedTuple):
-    states: Any  # by row and column; -1 where there is none
-    directions: list[str]  # by action
-    marks: Any  # by row and column: what to draw where there is nothing to choose, else ""
-
-
-def _grid(loaded: Loaded) -> Grid | None:
-    mdp, env, _ = loaded
-    if type(env).__name__ == "FrozenLakeEnv":
-        marks = np.where(np.isin(env.desc, [b"H", b"G"]), env.desc.astype(str), "")
-        return Grid(mdp.states.reshape(env.desc.shape), ["left", "down", "right", "up"], marks)
-    if type(env).__name__ == "CliffWalkingEnv":
-        marks = np.array([""] * 37 + ["C"] * 10 + ["G"]).reshape(env.shape)
-        return Grid(mdp.states.reshape(env.shape), ["up", "right", "down", "left"], marks)
-    if not set(mdp.actions) <= set(ARROWS) or not isinstance(mdp.states[0], tuple):
-        return None
-    cells = np.array(mdp.states.tolist())
-    states = np.full(cells.max(axis=0) + 1 if mdp._map is None else mdp._map.shape, -1)
-    states[tuple(cells.T)] = np.arange(mdp.n_states)
-    drawn = np.where(states < 0, "#", "*") if mdp._map is None else mdp._map
-    return Grid(states, list(mdp.actions), np.where((states < 0) | mdp.terminal[states], drawn, ""))
-
-
 def print_states(loaded: Loaded, solution: Solution, everything: bool) -> None:
     mdp, policy, title = loaded.problem, solution.policy, "policy"
     if policy._choice.ndim > 1:
         policy, title = policy[0], "first action"
     weights = mdp._pairs.to_grid(policy.weights(), 0.0)
     columns = {"value": solution.value} if solution.bias is None else {"gain": solution.value, "bias": solution.bias}
-    grid = _grid(loaded)
+    grid = find_grid(mdp, getattr(loaded.env, "desc", None))
     if grid and (everything or (len(grid.states) <= MAX_ROWS and grid.states.shape[1] <= MAX_COLUMNS)):
         arrows = np.array([symbol(*ARROWS[direction]) for direction in grid.directions])
         cells = {name: np.char.mod("%.4g", values)[grid.states] for name, values in columns.items()}

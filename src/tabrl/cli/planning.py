@@ -8,10 +8,10 @@ import typer
 from ..planning import verbs
 from ..planning.methods import METHODS
 from ..planning.solution import Solution
-from .options import DEFAULT_GAMMA, Average, Backend, Gamma, IsLog, Json, Out, Problem, Settings, Start, Threads
+from .options import DEFAULT_GAMMA, Average, Backend, Gamma, IsLog, Json, Out, Plot, Problem, Settings, Start, Threads
 from .output import print_fields, print_json
 from .pictures import print_states
-from .sources import Loaded, check_out, load_model, read_policy, write_out
+from .sources import Loaded, check_out, check_plot, load_model, read_policy, write_out, write_plot
 
 Horizon = Annotated[int | None, typer.Option(help="A number of steps; gamma is then 1 unless given.")]
 Tolerance = Annotated[float | None, typer.Option(help="The largest error to accept.  [default: 1e-8]")]
@@ -31,6 +31,7 @@ def solve(
     log: IsLog = False,
     dead_end: DeadEnd = None,
     out: Out = None,
+    plot: Plot = None,
     threads: Threads = None,
     backend: Backend = None,
     everything: Everything = False,
@@ -39,9 +40,11 @@ def solve(
     """Compute the optimal values and policy, with a bound on the error."""
     loaded, objective = load_model(problem, option, start, log, dead_end), _objective(gamma, horizon, average)
     paths = check_out(out, loaded)
+    check_plot(plot)
     named = method and method.lower().replace("-", "_")
     solution = verbs.solve(loaded.problem, **objective, tol=tol, method=named, threads=threads, backend=backend)
     write_out(paths, solution, solution.policy)
+    write_plot(plot, solution)
     _print(problem, loaded, objective, solution, everything, as_json)
 
 
@@ -60,6 +63,7 @@ def evaluate(
     log: IsLog = False,
     dead_end: DeadEnd = None,
     out: Out = None,
+    plot: Plot = None,
     threads: Threads = None,
     backend: Backend = None,
     everything: Everything = False,
@@ -68,9 +72,11 @@ def evaluate(
     """Compute the exact values of a policy."""
     loaded, objective = load_model(problem, option, start, log, dead_end), _objective(gamma, horizon, average)
     paths = check_out(out, loaded)
+    check_plot(plot)
     given = read_policy(loaded.problem, policy)
     solution = verbs.evaluate(loaded.problem, given, **objective, tol=tol, threads=threads, backend=backend)
     write_out(paths, solution, solution.policy)
+    write_plot(plot, solution)
     _print(problem, loaded, objective, solution, everything, as_json)
 
 

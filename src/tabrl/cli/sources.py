@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .. import problems
+from .. import plots, problems
 from ..files import reading
+from ..files.atomic import replacing
 from ..problems.mdp import MDP
 from ..problems.toy_text import make
 from ..saving.kinds import load as load_saved
@@ -98,6 +99,27 @@ def check_out(paths: list[Path] | None, loaded: Loaded) -> list[Path]:
         if path.exists() and any(map(path.samefile, loaded.read)):
             raise ValueError(f"--out {path} would overwrite the input")
     return paths or []
+
+
+def check_plot(path: Path | None) -> None:
+    if path is None:
+        return
+    try:
+        from matplotlib.backend_bases import FigureCanvasBase
+    except ImportError:
+        raise ValueError("--plot needs Matplotlib, which the extra `plot` installs") from None
+    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes() or not path.parent.is_dir():
+        raise ValueError(f"--plot {path} must be a picture, such as .png, .svg or .pdf, in a folder that exists")
+
+
+def write_plot(path: Path | None, thing: Any) -> None:
+    if path is not None:
+        from matplotlib.figure import Figure
+
+        figure = Figure(layout="constrained")
+        plots.usual(thing, figure.subplots())
+        with replacing(path) as temporary:
+            figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=150)
 
 
 def write_out(paths: list[Path], rows: Any, saved: Any) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..bandits.training import BanditRun
+from ..experiments.results import Sweep
 from ..learning.curve import Curve
 from ..learning.run import Run
 from ..offline.log import Log
@@ -219,3 +220,29 @@ def _log(log: Log) -> Columns:
     columns: Columns = {"episode": log.episode} | {name: c for name, c in states.items() if name.startswith("state")}
     columns |= _logged(action=log.action) | {"reward": log.reward} | states | {"terminated": log.terminated}
     return columns if log.propensity is None else columns | {"propensity": log.propensity}
+
+
+@columns_of.register
+def _sweep(sweep: Sweep) -> Columns:
+    """A row for each learner and run."""
+    runs, settings = len(next(iter(sweep.scores().values()))), list(sweep.settings.values())
+
+    def by_learner(values: list[Any]) -> Any:
+        if all(value is None or type(value) in (int, float) for value in values):
+            return np.repeat(np.array(values, float), runs)
+        labels = Labels.of(str(value) for value in values if value is not None)
+        return Coded(labels, np.repeat([-1 if value is None else labels.find(str(value)) for value in values], runs))
+
+    columns = {"name": by_learner(list(map(str, sweep)))}
+    columns |= {
+        key: by_learner([own.get(key) for own in settings]) for key in dict.fromkeys(k for own in settings for k in own)
+    }
+    columns["run"] = np.tile(np.arange(runs), len(sweep))
+    columns |= {
+        key: np.hstack([getattr(run, key) for run in sweep.values()]) for key in ("steps", "episodes", "diverged")
+    }
+    for metric in dict.fromkeys(
+        [sweep._metric(None), *["return", "final_return"] * all(run.curve for run in sweep.values())]
+    ):
+        columns[metric] = np.hstack(list(sweep.scores(metric).values()))
+    return columns

@@ -39,7 +39,9 @@ class LiveTraining(TurnTaking):
 
     def allocated(self, table: Any, kernels: Kernels) -> "LiveTraining":
         super().allocated(table, kernels)
-        self.arrays["number"][:] = self.request.first_run + np.arange(len(self))  # which a run keeps when it is taken from among the others
+        self.arrays["number"][:] = self.request.first_run + np.arange(
+            len(self)
+        )  # which a run keeps when it is taken from among the others
         return self
 
     def advance(self, kernels: Kernels, crew: Crew, bar: Bar) -> None:

@@ -175,7 +175,7 @@ class HashedStore(RowStore):
         arrays.update(grown)
 
     def filled(self, arrays: Arrays) -> Arrays:
-        return self._index(arrays).trimmed()
+        return self._index(arrays).trimmed() if "keys" in arrays else arrays
 
     def _runs(self, arrays: Arrays) -> list[Arrays]:
         singles = ({name: array[run : run + 1] for name, array in arrays.items()} for run in range(len(arrays["used"])))

@@ -75,7 +75,9 @@ class Stepping(Training):
         bins, widest = self.arrays["bins"], self.store.widest + 8  # so that two runs' scratch shares no cache line
         curves = Curves(bins.reshape(-1), bins.shape[1] // 2, STEP if self.request.unit == "step" else EPISODE)
         scratch = np.empty(2 * len(self) * widest), np.zeros(len(self) * widest, np.int64), widest
-        runs = Runs(self.tallies, self.arrays["lanes"].reshape(-1), self.actors, self.request.first_run, *scratch, curves)
+        runs = Runs(
+            self.tallies, self.arrays["lanes"].reshape(-1), self.actors, self.request.first_run, *scratch, curves
+        )
         extras = memory.extras_of(self.arrays, self.method, self.store)
         return self.method.rule, self.store.lower(self.arrays), runs, extras
 

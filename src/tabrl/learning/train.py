@@ -65,24 +65,43 @@ def train(
         Interrupted: On Ctrl-C. Both carry the work so far as `.run`.
     """
     choice, crew, bar = backends.choose(backend), Crew(threads), Bar("training", progress)
-    every = None if evaluate_every is None else checks.integer("evaluate_every", evaluate_every, 1, checks.MAX_BUDGET)
-    if not checks.flag("curve", curve) and every:
-        raise ValueError("evaluate_every adds to the curve, so it does not go with curve=False")
-    count, unit = 1 if runs is None else checks.integer("runs", runs, 1), checks.budget(steps, episodes).unit
-    options = table, dtype, features, actors, every, checks.flag("record", record)
     kept = None
     if checkpoint is not None:
         from ..saving.checkpoints import Checkpoint
 
         kept = Checkpoint(checkpoint)
-    seed = checks.seed_or_drawn(kept.seed if kept and seed is None else seed)
-    training = begin(problem, learner, Request(count, seed, unit, bool(curve), *options), choice.kernels)
+    options = table, dtype, features, actors, curve, evaluate_every, record
+    request = read_request(
+        runs, kept.seed if kept and seed is None else seed, checks.budget(steps, episodes).unit, *options
+    )
+    training = begin(problem, learner, request, choice.kernels)
     budget, run = training.budget(steps, episodes), training.results(runs is not None, choice.name)
     if kept:
         kept.go_on(training, table, budget)
     training.extend(budget, in_all=True)
     with kept.keeping(run, crew) if kept else contextlib.nullcontext():
         return run._advance(crew, bar)
+
+
+def read_request(
+    runs: int | None,
+    seed: int | None,
+    unit: str,
+    table: Any = None,
+    dtype: Any = None,
+    features: Any = None,
+    actors: int | None = None,
+    curve: bool = True,
+    evaluate_every: int | None = None,
+    record: bool = False,
+) -> Request:
+    every = None if evaluate_every is None else checks.integer("evaluate_every", evaluate_every, 1, checks.MAX_BUDGET)
+    if not checks.flag("curve", curve) and every:
+        raise ValueError("evaluate_every adds to the curve, so it does not go with curve=False")
+    options = table, dtype, features, actors, every, checks.flag("record", record)
+    return Request(
+        1 if runs is None else checks.integer("runs", runs, 1), checks.seed_or_drawn(seed), unit, bool(curve), *options
+    )
 
 
 def begin(problem: Any, learner: Any, request: Request, kernels: Kernels) -> Training:

@@ -48,7 +48,15 @@ def _training_fields(training: Training) -> Fields:
 
 
 def _training(
-    reader: Reader, problem: Any, learner: Any, options: Any, replays: bool, origin: Any, started: bool, store: Any, arrays: Arrays
+    reader: Reader,
+    problem: Any,
+    learner: Any,
+    options: Any,
+    replays: bool,
+    origin: Any,
+    started: bool,
+    store: Any,
+    arrays: Arrays,
 ) -> Training:
     if (
         isinstance(problem, MDP | bandits.training.Problem)

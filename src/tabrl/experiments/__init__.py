@@ -1,0 +1,1 @@
+"""Comparing learners and settings over many runs."""

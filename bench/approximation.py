@@ -8,7 +8,7 @@ from numba import njit
 import tabrl as tr
 
 from . import baselines
-from .harness import BACKENDS, Contender, race
+from .harness import BACKENDS, Contender, near, race
 from .learning import ours, padded
 from .more_baselines import outcome_of
 
@@ -85,7 +85,7 @@ def actor_critic(successor, cumulative, reward, terminated, starts, time_limit, 
     return theta
 
 
-def _on_the_car(title, loop, entries, settings):
+def _on_the_car(title, loop, entries, settings, rivals=True):
     car, steps = tr.problems.mountain_car(), settings.sized(1_000_000)
 
     def length(result):
@@ -94,7 +94,14 @@ def _on_the_car(title, loop, entries, settings):
     contenders = [Contender("hand-written numba", partial(loop, steps), steps, length)]
     for name, learner, features, backends in entries:
         contenders += [ours(f"{b}{name}", car, learner, steps, length, features=features, backend=b) for b in backends]
-    race(f"Mountain car, {title}: a step, of {steps:,}", contenders, settings.rounds, "steps an episode")
+    race(
+        f"Mountain car, {title}: a step, of {steps:,}",
+        contenders,
+        settings.rounds,
+        "steps an episode",
+        right=near(0.2),
+        rivals=rivals,
+    )
 
 
 def tiles(settings):
@@ -104,8 +111,9 @@ def tiles(settings):
         ("", sarsa, tiled, BACKENDS),
         (", 7 times the weights", sarsa, tr.TileCoding(LOW, [3.6, 0.35], tiles=[21, 24]), BACKENDS[:1]),
     ]
-    entries += [(f", {learner}", learner, tiled, BACKENDS[:1]) for learner in others]
-    _on_the_car("SARSA(0.9) on 8 tilings", partial(baselines.mountain_car_sarsa, 0.5, 0.9), entries, settings)
+    loop = partial(baselines.mountain_car_sarsa, 0.5, 0.9)
+    _on_the_car("SARSA(0.9) on 8 tilings", loop, entries, settings)
+    _on_the_car("other learners", loop, [(f", {each}", each, tiled, BACKENDS[:1]) for each in others], settings, False)
 
 
 def dense_features(settings):

@@ -1,6 +1,5 @@
 """Bandit simulations against the hand-written loops, and the live agent against river."""
 
-import importlib.util
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ import tabrl as tr
 from tabrl import bandits
 
 from . import baselines
-from .harness import BACKENDS, Contender, race
+from .harness import BACKENDS, Contender, installed, near, race
 
 
 def simulated(name, problem, learner, steps, runs, backend):
@@ -22,7 +21,13 @@ def simulated(name, problem, learner, steps, runs, backend):
 def against(title, problem, learner, loop, steps, runs, settings):
     contenders = [Contender("hand-written numba", loop, steps * runs, np.mean)]
     contenders += [simulated(backend, problem, learner, steps, runs, backend) for backend in BACKENDS]
-    race(f"{title}, {problem}: a pull, of {runs:,} runs of {steps:,}", contenders, settings.rounds, "mean regret")
+    race(
+        f"{title}, {problem}: a pull, of {runs:,} runs of {steps:,}",
+        contenders,
+        settings.rounds,
+        "mean regret",
+        right=near(0.5),
+    )
 
 
 def shapes(settings, pulls):
@@ -71,7 +76,7 @@ def every_learner(settings):
         contenders.append(
             simulated(f"{backend}, linear Thompson, 16 features", linear, bandits.LinearThompson(), steps, 20, backend)
         )
-    race("The other bandit learners, 10 arms: a pull", contenders, settings.rounds, "mean regret")
+    race("The other bandit learners, 10 arms: a pull", contenders, settings.rounds, "mean regret", rivals=False)
 
 
 def _live(name, make, choose, update, contexts, rewards):
@@ -87,11 +92,9 @@ def _live(name, make, choose, update, contexts, rewards):
 
 
 def live(settings):
-    rng, arms, river = np.random.default_rng(0), list(range(10)), importlib.util.find_spec("river")
+    rng, arms, river = np.random.default_rng(0), list(range(10)), installed("river")
     if river:
         from river import bandit
-    else:
-        print("\nriver: skipped, since it is not installed")
     for linear, count in ((False, settings.sized(20_000)), (True, settings.sized(1000))):
         x = rng.standard_normal((count, 16))
         paid = (
@@ -117,7 +120,14 @@ def live(settings):
                 backend=backend,
             )
             contenders.append(_live(backend, make, "choose", "update", ours, paid))
-        race(f"{learner} from Python, 10 arms: a choice and an update", contenders, settings.rounds, "mean reward")
+        race(
+            f"{learner} from Python, 10 arms: a choice and an update",
+            contenders,
+            settings.rounds,
+            "mean reward",
+            right=near(0.3),
+            rivals=river,
+        )
 
 
 CASES = {

@@ -26,7 +26,7 @@ def against(title, loop, arguments, learner, settings):
         steps, gap = settings.sized(500_000), gap_of(mdp)
         contenders = [Contender("hand-written numba", partial(loop, *padded(mdp), *arguments, steps), steps, gap)]
         contenders += [ours(backend, mdp, learner, steps, gap, backend=backend) for backend in BACKENDS]
-        race(f"{title} on {name}: a step, of {steps:,}", contenders, settings.rounds, "optimality gap")
+        race(f"{title} on {name}: a step, of {steps:,}", contenders, settings.rounds, "optimality gap", right=gap.right)
 
 
 def traces_by_size(settings):
@@ -35,7 +35,7 @@ def traces_by_size(settings):
         mdp = tr.problems.garnet(settings.sized(size, 4), 8, 4, seed=0)
         contenders = [ours("no traces, one actor", mdp, tr.Sarsa(**SETTINGS), steps, None, actors=1)]
         contenders += [ours(f"traces, {n} actor(s)", mdp, learner, steps, None, actors=n) for n in (1, 8)]
-        race(f"SARSA(0.9) on {mdp}: a step", contenders, settings.rounds)
+        race(f"SARSA(0.9) on {mdp}: a step", contenders, settings.rounds, rivals=False)
 
 
 def every_learner(settings):
@@ -63,7 +63,7 @@ def every_learner(settings):
         contenders += [entry(name, mdp, td, quality=lambda run: run.value_error) for name, td in prediction.items()]
         contenders.append(entry("Differential Q-learning, access control", queue, differential, quality=gap))
         title = f"Every learner on FrozenLake8x8, {backend}, against hand-written Q-learning: a step"
-        race(title, contenders, settings.rounds, "gap, or error of the values")
+        race(title, contenders, settings.rounds, "gap, or error of the values", rivals=False)
 
 
 def tic_tac_toe(settings):
@@ -78,7 +78,13 @@ def tic_tac_toe(settings):
         return Contender(f"{backend}, {method}", run, games, lambda run: run.optimality_gap)
 
     contenders = [entry(backend, method) for backend in BACKENDS for method in ("td", "monte_carlo")]
-    race(f"Tic-tac-toe against a random opponent: a game, of {games:,}", contenders, settings.rounds, "optimality gap")
+    race(
+        f"Tic-tac-toe against a random opponent: a game, of {games:,}",
+        contenders,
+        settings.rounds,
+        "optimality gap",
+        rivals=False,
+    )
 
 
 CASES = {

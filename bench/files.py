@@ -7,7 +7,7 @@ import numpy as np
 
 import tabrl as tr
 
-from .harness import Contender, Peak, race
+from .harness import Contender, Peak, note, race
 
 
 def _columns(settings, text):
@@ -38,7 +38,7 @@ def _reading(settings, text):
         for name, read in readers.items():
             with Peak() as peak:
                 read(path)
-            print(f"  {name}: {peak.bytes / 1e9:.2f} GB at the peak")
+            note(name, f"{peak.bytes / 1e9:.2f} GB at the peak", bytes=peak.bytes)
 
 
 def write_model(settings):

@@ -1,5 +1,6 @@
 """Contenders take turns within one process, so that each ratio compares neighbouring moments."""
 
+import importlib.util
 import os
 import subprocess
 import sys
@@ -14,12 +15,14 @@ import numpy as np
 import tabrl as tr
 
 BACKENDS = ["numba"] if tr.backends.missing_core() else ["cpp", "numba"]
+RESULTS = []  # of the case under way
 
 
 class Settings(NamedTuple):
     rounds: int
     scale: float
-    icu_sepsis: Path | None
+    icu_sepsis: Path | None = None
+    problem: str | None = None
 
     def sized(self, count, least=1):
         return max(int(count * self.scale), least)
@@ -32,6 +35,7 @@ class Contender:
     work: float = 1.0  # steps, games or solves in one run
     quality: Callable[[Any], float] | None = None
     prepare: Callable[[int], Any] = int  # untimed; takes the round, which is the seed
+    ours: bool = True  # unless it is among the baselines
 
 
 class Peak:
@@ -68,10 +72,33 @@ def duration(seconds):
     return f"{seconds / (size or 1e-9):.3g} {unit}"
 
 
-def race(title, contenders, rounds, quality="", baselines=1):
+def note(title, text="", **figures):
+    """A measurement with no rival."""
+    RESULTS.append({"title": title, "text": text, **figures})
+    print(f"  {title}: {text}" if text else f"\n{title}", flush=True)
+
+
+def installed(peer, module=None):
+    if not (found := importlib.util.find_spec(module or peer)):
+        note(peer, "skipped, since it is not installed", skipped=True)
+    return bool(found)
+
+
+def near(share, at_least=0.0):
+    """Judges a score right if it is this near to the baseline's."""
+    return lambda score, theirs: abs(score - theirs) <= max(share * abs(theirs), at_least)
+
+
+def no_worse(margin):
+    """For a loss: right if it is at most this much above the baseline's."""
+    return lambda score, theirs: score <= theirs + margin
+
+
+def race(title, contenders, rounds, quality="", baselines=1, right=None, rivals=True):
     """Prints each contender's median time, and its speed as a ratio to the fastest of the first `baselines`.
 
-    A first round, which compiles and warms up, is not counted.
+    A first round, which compiles and warms up, is not counted. A contender whose median quality fails
+    `right(its, the first's)` has no speed. `rivals=False` says that the baseline does other work, for scale only.
     """
     times, scores = np.zeros((2, rounds + 1, len(contenders)))
     for seed in range(rounds + 1):
@@ -79,11 +106,38 @@ def race(title, contenders, rounds, quality="", baselines=1):
             seconds, result = timed(contender.run, contender.prepare(seed))
             times[seed, index] = seconds / contender.work
             scores[seed, index] = contender.quality(result) if contender.quality and seed else np.nan
-    times, scores = times[1:], scores[1:]
-    reference = np.median(times[:, :baselines], axis=0).argmin()
-    ratios = times[:, [reference]] / times
+            del result
+    times, scores = times[1:], np.median(scores[1:], axis=0)
+    judged = (right and contender.quality for contender in contenders)
+    wrong = np.array([bool(check) and not right(score, scores[0]) for check, score in zip(judged, scores, strict=True)])
+    times[:, wrong] = np.nan
+    reference = np.nan_to_num(np.median(times[:, :baselines], axis=0), nan=np.inf).argmin()
     print(f"\n{title}\n  {'':44}{'time':>10}  {'ratio (least to most)':26}{quality}")
-    for contender, time_taken, ratio, score in zip(contenders, times.T, ratios.T, scores.T, strict=True):
-        spread = f"{np.median(ratio):.3g} ({ratio.min():.3g} to {ratio.max():.3g})"
-        shown = "" if np.isnan(score).all() else f"{np.median(score):.3g}"
-        print(f"  {contender.name:44}{duration(np.median(time_taken)):>10}  {spread:26}{shown}", flush=True)
+    rows = []
+    for index, (contender, taken, score) in enumerate(zip(contenders, times.T, scores, strict=True)):
+        ratio, shown = times[:, reference] / taken, "" if np.isnan(score) else f"{score:.3g}"
+        figures = {
+            "seconds": np.median(taken),
+            "ratio": np.median(ratio),
+            "least": ratio.min(),
+            "most": ratio.max(),
+            "quality": score,
+        }
+        plain = {name: float(value) if np.isfinite(value) else None for name, value in figures.items()}
+        rows.append(
+            {
+                "name": contender.name,
+                "ours": index >= baselines and contender.ours,
+                "wrong": bool(wrong[index]),
+                **plain,
+            }
+        )
+        speed = (
+            f"{duration(np.median(taken)):>10}  {'{ratio:.3g} ({least:.3g} to {most:.3g})'.format(**figures):26}"
+            if not wrong[index]
+            else f"{'wrong':>10}{'':28}"
+        )
+        print(f"  {contender.name:44}{speed}{shown}", flush=True)
+    RESULTS.append(
+        {"title": title.strip(), "against": contenders[reference].name, "rivals": rivals, "contenders": rows}
+    )

@@ -8,7 +8,9 @@ import numpy as np
 import tabrl as tr
 
 from . import baselines
-from .harness import BACKENDS, Contender, race
+from .harness import BACKENDS, Contender, installed, near, no_worse, note, race
+from .models import own_model
+from .solvers import Plain, mdplib_model
 
 GAMMA, ALPHA, EPSILON = 0.99, 0.1, 0.1
 CONSTANT = tr.QLearning(gamma=GAMMA, alpha=ALPHA, explore=tr.EpsilonGreedy(EPSILON))
@@ -50,6 +52,8 @@ def gap_of(mdp):
             return np.median(result.optimality_gap)
         return max(best - tr.evaluate(mdp, result.argmax(axis=1), gamma=GAMMA, tol=1e-4).start_value, 0)
 
+    worst = tr.evaluate(mdp, "uniform", gamma=GAMMA, tol=1e-4).start_value
+    gap.right = no_worse(0.25 * (best - worst))  # runs of one algorithm differ by less
     return gap
 
 
@@ -65,10 +69,35 @@ def baseline(mdp, steps, quality):
     return Contender("hand-written numba", loop, steps, quality)
 
 
+def with_mdplib(mdp, steps, quality, alpha=ALPHA, epsilon=EPSILON):
+    problem = mdplib_model(Plain.of(mdp))
+
+    def run(seed):
+        problem.QLearning(GAMMA, epsilon, alpha, s0=0, max_iter=steps, verbose=False, seed=seed)
+        return np.eye(mdp.n_actions)[problem.policy]
+
+    return Contender("mdplib", run, steps, quality)
+
+
+def own(settings):
+    mdp, steps = own_model(settings.problem), settings.sized(2_000_000)
+    gap, contenders = gap_of(mdp), []
+    if mdp.legal.all() and np.ptp(mdp.start[mdp.start > 0]) < 1e-12:
+        contenders.append(baseline(mdp, steps, gap))
+    else:
+        note("hand-written numba", "skipped, since it needs every action legal and equally likely starts", skipped=True)
+    rivals = bool(contenders)
+    contenders += [ours(backend, mdp, CONSTANT, steps, gap, backend=backend) for backend in BACKENDS]
+    race(f"{mdp}: a step, of {steps:,}", contenders, settings.rounds, "optimality gap", right=gap.right, rivals=rivals)
+
+
 def in_cache(name, settings):
     mdp = tr.problems.garnet(1000, 8, 4, seed=0) if name == "random" else tr.MDP.from_gymnasium(name)
     steps, gap = settings.sized(1_000_000), gap_of(mdp)
     contenders = [baseline(mdp, steps, gap)]
+    if name == "random" and installed("mdplib", "mdp"):  # it has no episodes
+        contenders.append(with_mdplib(mdp, steps, gap))
+    peers = len(contenders)
     for backend in BACKENDS:
         entry = partial(ours, mdp=mdp, steps=steps, quality=gap, backend=backend)
         contenders += [
@@ -80,9 +109,9 @@ def in_cache(name, settings):
     if name != "random":
         few = steps // 50 + 1
         contenders.append(
-            Contender(f"Python over env.step, {few:,} steps", partial(gymnasium_loop, name, few), few, gap)
+            Contender(f"Python over env.step, {few:,} steps", partial(gymnasium_loop, name, few), few, ours=False)
         )
-    race(f"{name}, {mdp}: a step, of {steps:,} a run", contenders, settings.rounds, "optimality gap")
+    race(f"{name}, {mdp}: a step, of {steps:,} a run", contenders, settings.rounds, "optimality gap", peers, gap.right)
 
 
 def large(settings):
@@ -93,8 +122,8 @@ def large(settings):
 
     contenders = [baseline(mdp, steps, mean_value)]
     contenders += [ours(backend, mdp, CONSTANT, steps, mean_value, backend=backend) for backend in BACKENDS]
-    contenders.append(ours("default schedules", mdp, tr.QLearning(gamma=GAMMA), steps, mean_value))
-    race(f"{mdp}: a step, of {steps:,}", contenders, min(settings.rounds, 3), "mean best value")
+    contenders.append(ours("default schedules", mdp, tr.QLearning(gamma=GAMMA), steps, None))
+    race(f"{mdp}: a step, of {steps:,}", contenders, min(settings.rounds, 2), "mean best value", right=near(0.1))
 
 
 CASES = {

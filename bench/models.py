@@ -1,5 +1,7 @@
 """The models that solvers race on, as columns for `MDP.from_transitions`."""
 
+import os
+
 import numpy as np
 from scipy.stats import poisson
 
@@ -15,6 +17,10 @@ def columns_of(mdp):
     return dict(
         zip(NAMES, (mdp._pairs.state[pair], mdp._pairs.action[pair], next_state, probability, reward), strict=True)
     )
+
+
+def own_model(name):
+    return tr.read_mdp(name) if os.path.exists(name) else tr.MDP.from_gymnasium(name)
 
 
 def renumbered(columns):

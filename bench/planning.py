@@ -1,17 +1,17 @@
 """`tr.solve` against the best method of each peer, to an error that the harness checks."""
 
-import importlib.util
+import functools
 import multiprocessing
 from functools import partial
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import bicgstab, spsolve
 
 import tabrl as tr
 
 from . import models
-from .harness import BACKENDS, Contender, duration, race, timed
+from .harness import BACKENDS, Contender, duration, installed, near, note, race, timed
 from .solvers import PEERS, Plain
 
 ERROR = 1e-6
@@ -67,8 +67,7 @@ def best_peers(plain, gamma, error_of):
     """The fastest method of each peer that is within three times the fastest of all."""
     found, patience = [], PATIENCE
     for peer, build in PEERS.items():
-        if importlib.util.find_spec(peer) is None:
-            print(f"  {peer}: skipped, since it is not installed")
+        if not installed(peer, "mdp" if peer == "mdplib" else peer):
             continue
         seconds, methods = timed(build, plain, gamma)
         results = []
@@ -78,24 +77,25 @@ def best_peers(plain, gamma, error_of):
                 patience = min(patience, 2 * result[0] + 0.1)
         best = min(results, key=lambda result: result[0], default=None)
         outcome = f"best {duration(best[0])}" if best else "no method in time" if methods else "cannot solve this"
-        print(f"  {peer}: built in {duration(seconds)}; {outcome}", flush=True)
+        note(peer, f"built in {duration(seconds)}; {outcome}", seconds=seconds)
         found += [best] if best else []
-    near = [entry for entry in found if entry[0] <= 3 * min(seconds for seconds, *_ in found)]
+    close = [entry for entry in found if entry[0] <= 3 * min(seconds for seconds, *_ in found)]
 
     def contender(name, fresh, tolerance):
         return Contender(name, lambda solve: solve(tolerance), quality=error_of, prepare=lambda _: fresh())
 
-    return [contender(*entry[1:]) for entry in near]
+    return [contender(*entry[1:]) for entry in close]
 
 
 def solvers(name, make, settings):
     columns, gamma = make(settings)
     if columns is None:
-        print(f"\n{name}: skipped, since its file was not given")
+        note(name, "skipped, since its file was not given", skipped=True)
         return
     for numbering, table in (("", columns), (", numbered at random", models.renumbered(columns))):
         seconds, mdp = timed(partial(tr.MDP.from_transitions, **table))
-        print(f"\n{name}{numbering}, {mdp}, gamma {gamma}\n  tabrl: built in {duration(seconds)}")
+        note(title := f"{name}{numbering}, {mdp}, gamma {gamma}")
+        note("tabrl", f"built in {duration(seconds)}", seconds=seconds)
         plain = Plain.of(mdp)
         truth = reference(mdp, plain, gamma)
 
@@ -111,10 +111,66 @@ def solvers(name, make, settings):
 
         peers = best_peers(plain, gamma, error_of)
         ours = [entry(backend, threads) for backend in BACKENDS for threads in (1, 2)]
-        race("  the first solve of a new model", peers + ours, settings.rounds, "error", max(len(peers), 1))
+        race(
+            f"{title}: a first solve",
+            peers + ours,
+            settings.rounds,
+            "error",
+            max(len(peers), 1),
+            lambda error, _: error <= ERROR,
+            bool(peers),
+        )
+
+
+def own(settings):
+    solvers(settings.problem, lambda _: (models.columns_of(models.own_model(settings.problem)), 0.99), settings)
+
+
+def other_objectives(settings):
+    """Against the few lines of SciPy that a user would write."""
+    mdp = tr.problems.garnet(settings.sized(20_000, 8), 8, 8, seed=0)
+    plain, uniform = Plain.of(mdp), np.full((mdp.n_states, 8), 1 / 8)
+    mixing = sparse.kron(sparse.eye_array(mdp.n_states), uniform[:1], "csr")
+
+    def backed_up(values, gamma=1):
+        return (plain.reward + gamma * (plain.transition @ values)).reshape(-1, 8).max(axis=1)
+
+    def settled(step, values, tolerance):
+        while np.abs(values - (values := step(values))).max() > tolerance:
+            pass
+        return values
+
+    def horizon(_):
+        return functools.reduce(lambda values, _: backed_up(values), range(100), np.zeros(mdp.n_states)).mean()
+
+    def average(_):
+        bias = settled(lambda values: (new := backed_up(values)) - new[0], np.zeros(mdp.n_states), 1e-8)
+        return backed_up(bias)[0]
+
+    def evaluation(_):
+        system = sparse.eye_array(mdp.n_states) - 0.99 * mixing @ plain.transition
+        return bicgstab(system, mixing @ plain.reward, rtol=1e-12)[0].mean()
+
+    def stationary(_):
+        backwards = (mixing @ plain.transition).T
+        return settled(lambda shares: backwards @ shares, mdp.start, 1e-7 / mdp.n_states).max()
+
+    jobs = {
+        "a horizon of 100": (horizon, lambda _: tr.solve(mdp, horizon=100, threads=1).start_value),
+        "the average reward": (average, lambda _: tr.solve(mdp, average=True, threads=1).start_value),
+        "evaluating a policy": (evaluation, lambda _: tr.evaluate(mdp, uniform, gamma=0.99, threads=1).start_value),
+        "the stationary distribution": (stationary, lambda _: tr.stationary_distribution(mdp, uniform).max()),
+    }
+    for name, (theirs, ours) in jobs.items():
+        contenders = [
+            Contender("SciPy by hand, with no bound", theirs, quality=float),
+            Contender("tabrl", ours, quality=float),
+        ]
+        race(f"{mdp}: {name}", contenders, settings.rounds, "answer", right=near(1e-4))
 
 
 MODELS = {
+    "tiny": lambda _: (models.columns_of(tr.problems.garnet(20, 4, 3, seed=0)), 0.99),
     "random": models.random,
     "grid": partial(models.grid, step_reward=-1, goal_reward=0),
     "grid-with-holes": partial(models.grid, holes=0.02),
@@ -124,3 +180,4 @@ MODELS = {
     "icu-sepsis": models.icu_sepsis,
 }
 CASES = {f"solve-{name}": partial(solvers, name, make) for name, make in MODELS.items()}
+CASES["solve-objectives"] = other_objectives

@@ -11,7 +11,7 @@ from numba import njit
 import tabrl as tr
 
 from . import baselines
-from .harness import BACKENDS, Contender, Peak, race, timed
+from .harness import BACKENDS, Contender, Peak, near, note, race, timed
 from .learning import ALPHA, CONSTANT, EPSILON, GAMMA, ours
 
 
@@ -94,7 +94,7 @@ def dense(products, levels, steps, settings):
         Contender("numba, inlined by hand", partial(shelves_by_hand(products, levels)[0], steps), steps, mean_value)
     ]
     contenders += [ours(backend, simulator, CONSTANT, steps, mean_value, backend=backend) for backend in BACKENDS]
-    race(f"{simulator}: a step, of {steps:,}", contenders, settings.rounds, "mean best value")
+    race(f"{simulator}: a step, of {steps:,}", contenders, settings.rounds, "mean best value", right=near(0.1))
 
 
 def _growth(contender, products, levels, steps):
@@ -114,23 +114,24 @@ def _growth(contender, products, levels, steps):
 
 
 def hashed(products, levels, settings):
-    steps, simulator = settings.sized(10_000_000), shelves(products, levels)
+    steps, simulator = settings.sized(5_000_000), shelves(products, levels)
     contenders = [Contender("dict_q_learning", partial(shelves_by_hand(products, levels)[1], steps), steps, float)]
     contenders += [
         ours(name, simulator, CONSTANT, steps, lambda run: len(run.table), backend=name) for name in BACKENDS
     ]
-    race(f"{simulator}: a step, of {steps:,}", contenders, min(settings.rounds, 3), "states met")
+    race(f"{simulator}: a step, of {steps:,}", contenders, min(settings.rounds, 2), "states met", right=near(0.1))
     if settings.scale >= 0.1:
         with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
             for name in "dict", *BACKENDS:
-                print(f"  {name}: peak of {pool.apply(_growth, (name, products, levels, steps)):.0f} bytes a state")
+                size = pool.apply(_growth, (name, products, levels, steps))
+                note(name, f"peak of {size:.0f} bytes a state", bytes=size)
 
 
 def huge(settings):
     levels = round(settings.sized(126**4, 16) ** 0.25)
     cases = {
-        "hashed": (shelves(7, 100), settings.sized(50_000_000), None),
-        "dense float32": (shelves(4, levels, shape=(levels,) * 4), settings.sized(500_000_000), np.float32),
+        "hashed": (shelves(7, 100), settings.sized(52_000_000), None),
+        "dense float32": (shelves(4, levels, shape=(levels,) * 4), settings.sized(100_000_000), np.float32),
     }
     for name, (simulator, steps, dtype) in cases.items():
         for backend in BACKENDS:
@@ -141,7 +142,12 @@ def huge(settings):
             states = len(run.table)
             del run
             speed = f"{steps / seconds:,.0f} steps a second, peak of {peak.bytes / states:.0f} bytes a state"
-            print(f"\n{name}, {backend}: {states:,} states of {simulator.n_actions} actions, {speed}")
+            note(
+                f"{name}, {backend}",
+                f"{states:,} states of {simulator.n_actions} actions, {speed}",
+                seconds=seconds,
+                bytes=peak.bytes,
+            )
 
 
 def agent(settings):
@@ -177,7 +183,7 @@ def live(settings):
     box = {"bins": 8, "low": [-2.4, -3, -0.21, -3], "high": [2.4, 3, 0.21, 3]}
     cases = ("FrozenLake8x8-v1", {}), ("Taxi-v4", {"action_mask": True}), ("Blackjack-v1", {}), ("CartPole-v1", box)
     for name, options in cases:
-        env, steps = gymnasium.make(name), settings.sized(30_000)
+        env, steps = gymnasium.make(name), settings.sized(10_000)
         problem = tr.Live(env, **options)
 
         def replay(seed, problem=problem, steps=steps):
@@ -194,13 +200,13 @@ def live(settings):
 
         contenders = [Contender("bare env.step", bare, steps, prepare=replay)]
         contenders += [ours(backend, problem, CONSTANT, steps, None, backend=backend) for backend in BACKENDS]
-        race(f"{name}, live: a step", contenders, settings.rounds)
+        race(f"{name}, live: a step", contenders, 3 * settings.rounds, rivals=False)
 
 
 CASES = {
     "simulator-small": partial(dense, 3, 12, 5_000_000),
     "simulator-wide": partial(dense, 8, 3, 3_000_000),
-    "simulator-large": partial(dense, 4, 64, 20_000_000),
+    "simulator-large": partial(dense, 4, 64, 10_000_000),
     "hashed-4": partial(hashed, 4, 40),
     "hashed-7": partial(hashed, 7, 10),
     "huge": huge,

@@ -4,6 +4,7 @@ Each builder takes a model and returns `{method: fresh}`, where `fresh()` is unt
 `solve(tolerance) -> values` that knows nothing of earlier solves.
 """
 
+import tempfile
 from dataclasses import dataclass
 from functools import partial
 
@@ -101,6 +102,29 @@ def mdpsolver(model, gamma):
     return {f"{algorithm}, {update}": partial(fresh, algorithm, update) for algorithm, update in pairs}
 
 
+def mdplib_model(model):
+    """It reads only its own CSV."""
+    from mdp import MDP
+
+    entries = model.transition.tocoo()
+    columns = model.state[entries.row], model.action[entries.row], entries.col, entries.data, model.reward[entries.row]
+    with tempfile.TemporaryDirectory() as folder:
+        np.savetxt(path := f"{folder}/model.csv", np.column_stack(columns), "%d,%d,%d,%.17g,%.17g", header="s,a,s,p,r")
+        return MDP(list(range(model.n_states)), list(range(model.action.max() + 1)), None, None, False, path)
+
+
+def mdplib(model, gamma):
+    if gamma == 1 or model.transition.nnz > 2_000_000:  # it would take minutes to read
+        return {}
+    problem = mdplib_model(model)
+
+    def solve(method, tolerance):
+        getattr(problem, method)(gamma, tolerance * (1 - gamma), max_iter=10**6, verbose=False, norm_type=1)
+        return np.array(problem.value)
+
+    return {method: stateless(solve, method) for method in ("VIGS", "PI", "VI")}
+
+
 def _storm_model(model, transition, reward, ends):
     from stormpy import datastructures, models
 
@@ -161,4 +185,4 @@ def stormpy(model, gamma):
     return solvers
 
 
-PEERS = {"quantecon": quantecon, "stormpy": stormpy, "mdpsolver": mdpsolver}
+PEERS = {"quantecon": quantecon, "stormpy": stormpy, "mdpsolver": mdpsolver, "mdplib": mdplib}

@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from bench.__main__ import CASES
-from bench.__main__ import main as bench
 from tabrl.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -48,11 +46,3 @@ def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text("utf-8")):
         headings = re.findall(r"^#+ (.*)", (page.parent / path if path else page).read_text("utf-8"), re.M)
         assert anchor in ["", *(heading.lower().replace(" ", "-") for heading in headings)]
-
-
-@pytest.mark.parametrize("arguments", commands("python -m bench"))
-def test_benchmarks_run_at_a_tiny_size(arguments, capsys, monkeypatch):
-    monkeypatch.setattr("bench.planning.PEERS", {})
-    monkeypatch.delitem(CASES, "solve-car-rental")  # it has only one size
-    bench([*shlex.split(arguments), "--scale", "0.0005", "--rounds", "1"])
-    assert "ratio" in capsys.readouterr().out

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import pytest
 from pytest import approx
+from support import model, random_rows
 
 import tabrl as tr
 
@@ -134,3 +135,18 @@ def test_a_long_river_takes_few_rounds(objective):
     best = tr.solve(river, **objective)
     assert best.iterations < 2000
     assert best.policy.act(20_000) == 1
+
+
+@pytest.mark.parametrize("ends", [0, 0.1])
+def test_the_quick_way_for_well_mixed_chains_agrees_with_the_general_one(ends, monkeypatch):
+    mdp = model(*random_rows(1, 400, 3, 6, ends, (-1, 0.3, 2), ragged=False), n_states=400)
+
+    def results():
+        best = tr.solve(mdp, average=True)
+        return best.gain, best.bias, tr.stationary_distribution(mdp, "uniform")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("tabrl.planning.verbs.long_run_shares", None)
+        quick = results()
+    monkeypatch.setattr("tabrl.planning.mixing.LEAST_STATES", 10**6)
+    np.testing.assert_allclose(quick, results(), atol=1e-8)

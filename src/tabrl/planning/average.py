@@ -10,7 +10,9 @@ from ..tables.labels import Labels
 from .chains import Gains, gains_of
 from .graph import Graph
 from .howard import gain_range, howard
-from .iteration import Job
+from .iteration import Iteration, Job
+from .methods import modified_policy_iteration
+from .mixing import LEAST_STATES, quick_shares
 from .process import Process
 from .quotient import Quotient
 from .total import total
@@ -44,10 +46,28 @@ def _relative_iteration(process: Process, job: Job) -> Iterator[tuple[Ints, Gain
             values[:-1] -= values[0]
 
 
+def _well_mixed(process: Process, job: Job) -> Best | None:
+    """Where the backup of some values raises them all alike, by that much is the best gain."""
+    if job.method or process.ends or process.n_states < LEAST_STATES:
+        return None
+    modified_policy_iteration(it := Iteration(process, job, lambda _: job.tolerance / 100, None), patient=False)
+    if not it.done or (bound := 2 * (it.residual + it.rounding)) > job.tolerance:
+        return None
+    chain = process.take(it.choice)
+    if (shares := quick_shares(chain.matrix(), np.full(process.n_states, 1 / process.n_states), chain.terms)) is None:
+        return None
+    gain, bias = process.zeros(), process.zeros()
+    gain[:-1], bias[:-1] = (it.changes.low + it.changes.high) / 2, it.values[:-1] - shares @ it.values[:-1]
+    job.finished_by = "modified_policy_iteration"
+    return Best(gain, bias, it.choice, bound, False)
+
+
 def best_gain(process: Process, job: Job) -> Best:
     """A policy's own gain bounds the best from below. Every policy ends up in an end component or
     terminates, so the best chance of the components' ceilings bounds it from above.
     """
+    if quick := _well_mixed(process, job):
+        return quick
     job.finished_by = job.method or "policy_iteration"
     graph = Graph(process)
     loops = graph.components(graph.every_pair())

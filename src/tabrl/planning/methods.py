@@ -19,6 +19,7 @@ from .process import Chains, Process
 
 MEMORY = 5  # of Anderson's method
 SLOW = 0.85  # the factor by which a sweep shrinks the error, above which the model is not well mixed
+TINY = 64  # states
 SMALL_SWEEP = 2**18  # outcomes; below this, copying out a policy saves less than extrapolating
 
 
@@ -92,6 +93,20 @@ def _equations(chain: Process) -> Entries:
     )
 
 
+def dense_policy_iteration(it: Iteration, patient: bool) -> None:
+    """For a tiny model, where a call costs more than its arithmetic, so the fewest calls win."""
+    process, model, n = it.process, it.process.model, it.process.n_states
+    pairs = np.arange(len(process.reward))
+    cells = np.repeat(pairs * (n + 1), np.diff(process.first_outcome)) + model.successor
+    ahead = np.bincount(cells, model.probability * process.gamma, len(pairs) * (n + 1)).reshape(-1, n + 1)[:, :n]
+    ahead, identity = np.vstack([ahead, np.zeros(n)]), np.eye(n)  # a terminal state's choice is -1
+    for _ in range(12):
+        if it.check():
+            return
+        it.values[:-1] += np.linalg.solve(identity - ahead[it.choice], (it.fresh - it.values)[:-1])
+        it.centred(it.values)
+
+
 def _with_leap(process: Process, choice: Ints, values: Floats) -> Ints:
     """In each state the better of `choice` and of heading for the best state, which may lie beyond many rounds."""
     graph = Graph(process)
@@ -140,6 +155,8 @@ def converge(process: Process, job: Job, goal: Callable[[float], float], start: 
     it = Iteration(process, job, goal, start)
     small = process.shared is not None or len(process.model.successor) <= SMALL_SWEEP
     first = anderson if small else modified_policy_iteration
+    tiny = process.n_states <= TINY and len(process.reward) <= 16 * TINY and process.gamma < 1 - 1e-6
+    first = dense_policy_iteration if tiny else first
     with np.errstate(over="ignore", invalid="ignore"):
         for method in [METHODS[job.method]] if job.method else [first, gauss_seidel, policy_iteration]:
             method(it, job.method is not None)

@@ -10,8 +10,8 @@ from ..errors import ConvergenceError
 from ..problems.means import EPS
 from .chains import LongRun
 from .linear import Entries, Linear
+from .mixing import TOLERANCE
 
-TOLERANCE = 1e-6  # on the sum of the errors
 MAX_ELIMINATIONS = 3 * 10**7
 
 

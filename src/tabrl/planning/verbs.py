@@ -17,6 +17,7 @@ from .chains import closed_matrix, gains_of
 from .horizon import backward
 from .iteration import Job
 from .methods import METHODS
+from .mixing import quick_shares
 from .process import Process
 from .solution import Solution
 from .stationary import long_run_shares
@@ -137,6 +138,8 @@ def stationary_distribution(mdp: MDP, policy: Any) -> Floats:
     mdp = require_mdp("mdp", mdp)
     start = mdp._live_start()
     chain = Process.of(mdp, 1.0, backends.choose().kernels, Crew(1)).follow(as_policy(mdp._pairs, policy))
+    if (quick := quick_shares(chain.matrix(), start, chain.terms)) is not None:
+        return quick
     shares = long_run_shares(closed_matrix(chain, start), np.append(start, 0))
     distribution: Floats = shares[:-1] / shares[:-1].sum()
     return distribution

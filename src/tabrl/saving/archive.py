@@ -5,8 +5,10 @@ import math
 import os
 import struct
 import zipfile
+import zlib
 from collections.abc import Collection
-from typing import IO, Any
+from io import BufferedReader
+from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -17,7 +19,7 @@ from ..backends.arrays import Arrays, aligned_zeros
 from ..files.atomic import replacing
 
 FORMAT = 1
-CHUNK = 2**24
+CHUNK = 2**18  # bytes that stay in the cache between reading and summing
 FIXED_PART, ZIP64_PART = 30, 20  # of the bytes before a member
 
 
@@ -67,7 +69,7 @@ def read_archive(path: Any, mapped: Collection[str] = ()) -> tuple[dict[str, Any
             ) from None
 
 
-def _header(archive: zipfile.ZipFile, file: IO[bytes]) -> dict[str, Any]:
+def _header(archive: zipfile.ZipFile, file: BufferedReader) -> dict[str, Any]:
     named = "header.npy" in archive.namelist()
     header = json.loads(_array(archive, file, archive.getinfo("header.npy"), False).item()) if named else None
     if not isinstance(header, dict) or type(header.get("tabrl")) is not int:
@@ -77,7 +79,7 @@ def _header(archive: zipfile.ZipFile, file: IO[bytes]) -> dict[str, Any]:
     return header
 
 
-def _array(archive: zipfile.ZipFile, file: IO[bytes], member: zipfile.ZipInfo, mapped: bool) -> NDArray[Any]:
+def _array(archive: zipfile.ZipFile, file: BufferedReader, member: zipfile.ZipInfo, mapped: bool) -> NDArray[Any]:
     with archive.open(member) as stream:
         read_header = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
         shape, fortran, dtype = read_header(stream)
@@ -85,11 +87,15 @@ def _array(archive: zipfile.ZipFile, file: IO[bytes], member: zipfile.ZipInfo, m
         plain = not (fortran or dtype.hasobject or member.compress_type)
         if not plain or not size + skipped == member.file_size <= os.fstat(file.fileno()).st_size:
             raise Damaged(f"is damaged: {member.filename} is not a plain array of the size that it claims")
-        if mapped and size:
-            file.seek(member.header_offset + FIXED_PART - 4)
-            offset = member.header_offset + FIXED_PART + sum(struct.unpack("<HH", file.read(4))) + skipped
-            return np.asarray(np.memmap(file, dtype, "r", offset, shape))
-        raw = aligned_zeros((size,), np.uint8)
-        for first in range(0, size, CHUNK):  # zipfile compares the checksum at the end
-            raw[first : first + CHUNK] = np.frombuffer(stream.read(CHUNK), np.uint8)
-        return np.ndarray(shape, dtype, raw)
+    file.seek(member.header_offset + FIXED_PART - 4)
+    file.seek(sum(struct.unpack("<HH", file.read(4))), os.SEEK_CUR)
+    checksum = zlib.crc32(file.read(skipped))
+    if mapped and size:
+        return np.asarray(np.memmap(file, dtype, "r", file.tell(), shape))
+    raw = aligned_zeros((size,), np.uint8)
+    for first in range(0, size, CHUNK):
+        file.readinto(chunk := raw[first : first + CHUNK].data)
+        checksum = zlib.crc32(chunk, checksum)
+    if checksum != member.CRC:
+        raise Damaged(f"is damaged: {member.filename} does not match its checksum")
+    return np.ndarray(shape, dtype, raw)

@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -40,3 +42,15 @@ def test_the_generator_is_numpys_sfc64(backend):
     theirs.state = {**theirs.state, "state": {"state": np.array([12345, 0, 0, 1], np.uint64)}}
     theirs.random_raw(24)
     assert list(ours[0]) == list(theirs.state["state"]["state"])
+
+
+def test_the_backends_mirror_each_other_file_for_file_and_name_for_name():
+    root = Path(__file__).parents[2]
+    modules = {path.stem: path for path in (root / "src/tabrl/backends/numba").glob("[a-z]*.py")}
+    headers = {path.stem: path for path in (root / "csrc").glob("*.hpp")}
+    assert modules.keys() - headers.keys() == {"pointers", "parcels"}  # what C++ has built in
+    for name in headers.keys() - {"platform"}:
+        written = set(re.findall(r"^(?:TABRL_INLINE|inline) [^(=]*?(\w+)\(", headers[name].read_text(), re.M))
+        assert written - {"advance_kind"} <= set(re.findall(r"^def (\w+)", modules[name].read_text(), re.M)), (
+            name
+        )  # that one only picks a template

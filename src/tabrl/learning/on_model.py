@@ -16,7 +16,8 @@ from ..problems.mdp import MDP
 from ..problems.sampling import build_model
 from ..tables.pairs import piece_of
 from .learners import Learner
-from .linear_store import ListedStore, setting_of
+from .linear_store import setting_of
+from .listed_store import ListedStore
 from .method import NEEDS_POSITIVE, Method
 from .pair_store import PairStore
 from .results import ValueRun

@@ -4,8 +4,10 @@ from typing import Any
 
 from ..backends.structures import EPSILON_GREEDY
 from ..simulators.base import VectorProblem
+from .coded_store import CodedStore
 from .learners import Learner
-from .linear_store import CodedStore, ListedStore, setting_of
+from .linear_store import setting_of
+from .listed_store import ListedStore
 from .method import Method
 from .row_store import row_store
 from .training import Request

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..approximation.prediction import Prediction
 from .curve import Curve, read_curve
-from .linear_store import LinearStore, Prediction
+from .linear_store import LinearStore
 from .record import Record, read_record
 from .run import Run
 

@@ -12,7 +12,7 @@ from ..planning.solution import Solution
 from ..planning.verbs import evaluate, solve
 from ..problems.mdp import MDP
 from ..tables.policy import Policy
-from .linear_store import ListedStore
+from .listed_store import ListedStore
 from .method import Method
 from .pair_store import PairStore
 

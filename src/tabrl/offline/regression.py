@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from .. import checks
+from ..approximation.prediction import Prediction, greedy
 from ..backends.structures import Flags, Floats, Ints
 from ..errors import DivergenceError
-from ..learning.linear_store import Prediction
 from ..tables.labels import Labels
 from ..tables.pairs import Pairs, offsets
 from ..tables.policy import Policy
-from ..tables.vector_policy import VectorPolicy, first_best
+from ..tables.vector_policy import VectorPolicy
 from .inputs import Inputs
 
 MARGIN = 100
@@ -63,12 +63,8 @@ class Fit:
         scores = self._scores(self._inputs(read := self._inputs.read(states)))
         if self._actions is None:
             return Prediction(scores[:, 0], None, None)
-        for mask in ~np.isnan(scores), legal, None if self._allowed is None else self._allowed[read]:
-            scores = scores if mask is None else np.where(mask, scores, -np.inf)
-        best = first_best(scores)
-        return Prediction(
-            np.where(best < 0, 0.0, scores.max(axis=1)), scores, np.where(best < 0, -1, self._actions.values[best])
-        )
+        tried = ~np.isnan(scores) if self._allowed is None else ~np.isnan(scores) & self._allowed[read]
+        return greedy(scores, self._actions.values, tried, legal)
 
     @property
     def states(self) -> Any:

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18...4.0)
 project(tabrl LANGUAGES CXX)
 
 option(TABRL_WERROR "Treat warnings as errors" OFF)
+option(TABRL_SANITIZE "Stop at any error of addresses or undefined behaviour (GCC and Clang)" OFF)
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
@@ -18,6 +19,14 @@ else()
   target_compile_options(_core PRIVATE -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow
                                        $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-vectorize>
                                        $<$<BOOL:${TABRL_WERROR}>:-Werror>)
+endif()
+
+if(TABRL_SANITIZE)
+  # GCC leaves float-cast-overflow out of "undefined". Line tables are enough for a report, and build faster.
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(_core PRIVATE ${sanitizers} -O1 -g1 -fno-omit-frame-pointer)
+  target_compile_definitions(_core PRIVATE _GLIBCXX_ASSERTIONS)
+  target_link_options(_core PRIVATE ${sanitizers})
 endif()
 
 install(TARGETS _core DESTINATION tabrl)

@@ -62,7 +62,8 @@ TABRL_INLINE const double* next_round(const Bandit& bandit, const Ziggurat& laye
 }
 
 // Adds `spread` times a standard normal to each mean.
-inline void start_bandits(Strategy strategy, Arms all, Pulls pulls, double spread, Bits seed, Int first_run, Int first, Int last) {
+inline void start_bandits(Strategy strategy, Arms all, Pulls pulls, double spread, Bits seed, Int first_run, Int first,
+                          Int last) {
   for (Int run = first; run < last; ++run) {
     seed_stream(all.minds[run].random, seed, first_run + run, 0);
     Random& random = pulls.ledgers[run].random;

@@ -90,6 +90,7 @@ __all__ = [
     "grid",
     "load",
     "lstd",
+    "plots",
     "problems",
     "read_log",
     "read_mdp",
@@ -104,6 +105,5 @@ __all__ = [
     "td_fixed_point",
     "td_sweeps",
     "train",
-    "plots",
     "value_error",
 ]

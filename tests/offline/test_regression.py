@@ -38,6 +38,7 @@ def test_trees_find_the_optimum_from_any_problem(problem):
 def test_fitted_values_bootstrap_at_a_time_limit(target):
     log = tr.Log(state=[0] * 3, action=[0] * 3, reward=[1] * 3, next_state=[0] * 3)
     assert tr.fitted_value(log, TREE, gamma=0.5, target=target, iterations=40).value == pytest.approx(2, abs=1e-5)
+    assert tr.fitted_value(log, TREE, gamma=0.99, target=target).value == pytest.approx(100, abs=0.11)
     mdp = tr.problems.random_walk()
     fit = tr.fitted_value(tr.collect(mdp, steps=20_000, seed=0), TREE, gamma=1, target=target)
     assert fit.value[1:6] == pytest.approx(np.arange(1, 6) / 6, abs=0.03)

@@ -3,13 +3,16 @@ import signal
 import subprocess
 import sys
 import time
+import types
 
+import gymnasium
 import numpy as np
 import pytest
 from simulated import hashed, walk
 from support import BACKENDS
 
 import tabrl as tr
+from tabrl.simulators.digests import digest
 
 Q, STEPS = tr.QLearning(gamma=0.9), 30_000_000
 SCRIPT = f"""
@@ -113,3 +116,53 @@ def test_a_full_disk_leaves_the_last_good_file_and_the_run(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (tr.load(tmp_path / "run").steps, caught.value.run.steps) == (100, 200)
+
+
+class Paying(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(1)
+
+    def __init__(self, pay):
+        self.pay, self.taken = pay, 0
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        self.taken += 1
+        return 0, self.pay, True, False, {}
+
+
+def lake(**options):
+    return gymnasium.make("FrozenLake-v1", **options)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        Paying,
+        lambda n: lake(max_episode_steps=n),
+        lambda n: lake(is_slippery=n == 1),
+        lambda n: gymnasium.wrappers.TransformReward(lake(), lambda reward: reward - n),
+        lambda n: gymnasium.wrappers.ClipReward(lake(), 0, 1) if n == 1 else lake(),
+    ],
+)
+def test_a_live_environment_is_known_again(make, tmp_path):
+    used, path = make(1), tmp_path / "run"
+    for steps, env in (5, used), (10, used), (15, make(1)):
+        assert tr.train(env, tr.QLearning(gamma=1 if steps == 5 else 1.0), steps=steps, checkpoint=path).steps == steps
+    with pytest.raises(ValueError, match="differs in its"):
+        tr.train(make(2), tr.QLearning(gamma=1), steps=20, checkpoint=path)
+
+
+def test_whatever_a_function_reads_is_part_of_it():
+    helpers, table = types.ModuleType("helpers"), {"rates": [1]}
+    helpers.pay = lambda: 1
+
+    def rule(state):
+        return helpers.pay() * table["rates"][0]
+
+    marks = [digest(rule), digest(rule)]
+    helpers.pay = lambda: 2
+    marks.append(digest(rule))
+    table["rates"][0] = 3
+    assert len({*marks, digest(rule)}) == 3

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Mapping, Set
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +21,9 @@ from ..backends.structures import (
     Floats,
     Ints,
 )
-from ..tables.labels import Label, Labels, as_label
+from ..keeping import Saveable
+from ..offline.log import Log, require_log
+from ..tables.labels import Label, Labels, as_label, encode
 from . import memory
 from .learners import LARGEST, Learner, refuse_for_beta, require_learner
 from .problems import bounded
@@ -51,7 +53,7 @@ def _labels(name: str, given: Any) -> list[Label]:
     return Labels.of(labels).values.tolist() if isinstance(given, Set) else labels
 
 
-class Agent:
+class Agent(Saveable):
     """Chooses among `arms`, a count or some labels, and learns from rewards that may come in any order.
 
     Any thread may call it. A call that is refused changes nothing. A linear learner takes the number of
@@ -83,6 +85,23 @@ class Agent:
         self._low, self._high = (0.0, 1.0) if learner._kind == BETA_THOMPSON else (-LARGEST, LARGEST)
         self._lock = threading.Lock()
         self._allocate(features)
+
+    @classmethod
+    def from_log(cls, learner: Learner, log: Log, *, seed: int | None = None, backend: str | None = None) -> Self:
+        """An agent that has learned from a log of one-step decisions. Its arms are those that the log tried.
+
+        A linear learner takes the log's states as its contexts; any other pools them.
+        """
+        if not require_log(log)._one_step:
+            raise ValueError(f"a bandit takes one-step decisions, but {log} has episodes that go on; train on it")
+        if require_learner(learner)._kind == GRADIENT:
+            raise ValueError("Gradient cannot start from a log: its update holds only for its own choices")
+        agent = cls(learner, encode(log.action)[0].values.tolist(), seed=seed, backend=backend)
+        contexts = log.state.tolist() if agent._linear and log.state.dtype == object else log.state
+        if agent._linear and np.ndim(contexts[0]) != 1:
+            raise ValueError(f"{type(learner).__name__} needs contexts: give the log a row of numbers for each state")
+        agent.update_many(log.action, log.reward, contexts if agent._linear else None)
+        return agent
 
     def _allocate(self, features: int | None) -> None:
         self._arrays = memory.allocate(self.learner, 1, len(self._labels), 1 if features is None else features)

@@ -49,7 +49,9 @@ def named_values(option: str, settings: list[str] | None) -> dict[str, Any]:
         key, equals, value = setting.partition("=")
         if not equals:
             raise ValueError(f"{option} takes NAME=VALUE, not {setting!r}")
-        values[key.strip().replace("-", "_")] = literal(value)
+        if (name := key.strip().replace("-", "_")) in values:
+            raise ValueError(f"{option} gives {name} twice")
+        values[name] = literal(value)
     return values
 
 

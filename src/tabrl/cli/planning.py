@@ -44,8 +44,8 @@ def solve(
     named = method and method.lower().replace("-", "_")
     solution = verbs.solve(loaded.problem, **objective, tol=tol, method=named, threads=threads, backend=backend)
     write_out(paths, solution, solution.policy)
-    write_plot(plot, solution)
     _print(problem, loaded, objective, solution, everything, as_json)
+    write_plot(plot, solution)
 
 
 def evaluate(
@@ -71,13 +71,13 @@ def evaluate(
 ) -> None:
     """Compute the exact values of a policy."""
     loaded, objective = load_model(problem, option, start, log, dead_end), _objective(gamma, horizon, average)
-    paths = check_out(out, loaded)
+    paths = check_out(out, loaded, policy)
     check_plot(plot)
     given = read_policy(loaded.problem, policy)
     solution = verbs.evaluate(loaded.problem, given, **objective, tol=tol, threads=threads, backend=backend)
     write_out(paths, solution, solution.policy)
-    write_plot(plot, solution)
     _print(problem, loaded, objective, solution, everything, as_json)
+    write_plot(plot, solution)
 
 
 def _objective(gamma: float | None, horizon: int | None, average: bool) -> dict[str, Any]:

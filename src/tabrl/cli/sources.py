@@ -89,14 +89,14 @@ def read_policy(problem: Any, text: str) -> Any:
     return dict(zip(problem.states.tolist(), actions * (problem.n_states // len(actions)), strict=True))
 
 
-def check_out(paths: list[Path] | None, loaded: Loaded) -> list[Path]:
-    """Before the work, so that none is lost to a slip."""
+def check_out(paths: list[Path] | None, loaded: Loaded, *others: Any) -> list[Path]:
+    """Before the work, so that none is lost to a slip. `others` may name further files in use."""
     for path in paths or []:
         if not path.name.lower().endswith((*ROWS, ".npz")):
             raise ValueError(f"--out {path} must end in {', '.join(ROWS)} or .npz")
         if not path.parent.is_dir() or path.is_dir():
             raise ValueError(f"--out {path} is not a file in a folder that exists")
-        if path.exists() and any(map(path.samefile, loaded.read)):
+        if any(path.resolve() == Path(used).resolve() for used in (*loaded.read, *filter(None, others))):
             raise ValueError(f"--out {path} would overwrite the input")
     return paths or []
 
@@ -123,5 +123,5 @@ def write_plot(path: Path | None, thing: Any) -> None:
 
 
 def write_out(paths: list[Path], rows: Any, saved: Any) -> None:
-    for path in paths:
+    for path in sorted(paths, key=lambda path: path.suffix.lower() != ".npz"):  # those cannot be refused
         (saved.save if path.name.lower().endswith(".npz") else rows.write)(path)

@@ -11,6 +11,7 @@ from ..approximation.features import TileCoding
 from ..bandits.training import Problem as BanditProblem
 from ..errors import Interrupted
 from ..learning.train import train as run_training
+from ..problems.mdp import MDP
 from . import bandits, report
 from .learners import DEFAULT_STEPS, NAMES, make_learner, read_budget
 from .options import (
@@ -65,7 +66,9 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a learner, and compare its policy's exact value with the optimum."""
-    subject, paths = (loaded := load(problem, option, start, log)).problem, check_out(out, loaded)
+    subject, paths = (loaded := load(problem, option, start, log)).problem, check_out(out, loaded, policy, checkpoint)
+    if tiles and not isinstance(subject, MDP) and any(path.suffix.lower() != ".npz" for path in paths):
+        raise ValueError("with --tiles there is no list of states to write as rows; give --out a .npz")
     check_plot(plot)
     ways = {"alpha": alpha, "epsilon": epsilon, "temperature": temperature, "initial": initial, "lam": lam}
     flags = {"gamma": gamma, "average": average or None, "proportional": proportional or None, "policy": policy}
@@ -103,8 +106,8 @@ def train(
             run = run[run.steps > 0]
     seconds = time.perf_counter() - began
     write_out(paths, run, run)
-    write_plot(plot, run)
     (report.as_json if as_json else report.as_text)(problem, run, seconds, stopped)
+    write_plot(plot, run)
     raise typer.Exit(130 if stopped else 0)
 
 

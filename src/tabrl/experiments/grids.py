@@ -12,6 +12,8 @@ MAX_SETTINGS = 10**6
 
 def grid(kind: Any, **settings: Any) -> dict[str, Any]:
     """`{name: kind(...)}` for each combination of the settings that are given as a list, a range or an array."""
+    if not callable(kind):
+        raise TypeError(f"grid takes a kind of learner, such as QLearning, and then its settings; not {kind!r}")
     varied = {
         name: values.tolist() if isinstance(values, np.ndarray) else list(values)
         for name, values in settings.items()
@@ -22,7 +24,12 @@ def grid(kind: Any, **settings: Any) -> dict[str, Any]:
     learners = {}
     for combination in itertools.product(*varied.values()):
         chosen = dict(zip(varied, combination, strict=True))
-        name = " ".join([kind.__name__, *(f"{key}={value}" for key, value in chosen.items())])
+        name = " ".join(
+            [
+                kind.__name__,
+                *(f"{key}={value:.12g}" if type(value) is float else f"{key}={value}" for key, value in chosen.items()),
+            ]
+        )
         if name in learners:
             raise ValueError(f"the grid has {name} twice")
         learners[name] = kind(**settings | chosen)

@@ -97,11 +97,13 @@ class Sweep(Mapping[Any, Run], Plottable, Tabular):
     def _metric(self, metric: str | None) -> str:
         if metric is not None:
             return checks.one_of("metric", metric, WORST)
-        first = next(iter(self.values()))
         exact = ("regret", "value_error", "optimality_gap")
-        return next((name for name in exact if getattr(first, name) is not None), "final_return")
+        shared = (name for name in exact if all(getattr(run, name) is not None for run in self.values()))
+        return next(shared, "final_return")
 
     def _scores_of(self, name: Any, metric: str) -> Floats:
+        if name not in self:
+            raise ValueError(f"there is no learner {name!r} among {list(self)!r:.300}")
         if (scores := _score(run := self[name], metric)) is None:
             raise ValueError(f"the runs of {name!r} have no {metric}")
         return np.where(run.diverged | np.isnan(scores), WORST[metric], np.atleast_1d(scores))

@@ -12,6 +12,8 @@ from ..simulators.live import Live, is_env
 from .pieces import Plan, Result, joined
 from .results import Sweep
 
+OPTIONS = {"table", "dtype", "features", "actors", "curve", "evaluate_every", "record"}
+
 
 def sweep(
     problem: Any,
@@ -41,10 +43,12 @@ def sweep(
 
     if not isinstance(learners, Mapping) or not learners:
         raise TypeError(f"learners must be a {{name: learner}}, or a grid(...), not {learners!r:.200}")
-    if executor is not None and not hasattr(executor, "submit"):
+    if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
         raise TypeError(f"executor must be a concurrent.futures.Executor or a Dask client, not {executor!r}")
-    if "checkpoint" in options:
-        raise TypeError("a sweep keeps its work in directory=, not checkpoint=")
+    if strays := options.keys() - OPTIONS:
+        raise TypeError(
+            f"sweep takes no {min(strays)}={'; it keeps its work in directory=' * ('checkpoint' in strays)}"
+        )
     folder, budget = None if directory is None else Folder(directory), checks.budget(steps, episodes)
     request = read_request(runs, folder.seed(seed) if folder else seed, budget.unit, **options)
     backends.choose(backend)

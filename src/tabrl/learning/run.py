@@ -156,7 +156,8 @@ class Run(Plottable, Saveable, Tabular):
             run = type(self)(training, self._stacked, name)
             if in_place:
                 self.__dict__, run = vars(run), self  # forgets the cached results
-            training.origin = None  # it is no longer the result of one call
+            if budget and budget.unit != training.request.unit:
+                training.origin = None  # no one call gives this
             if memory_limit is not None:
                 training.limit_memory(checks.integer("memory_limit", memory_limit, 1))
             if budget:

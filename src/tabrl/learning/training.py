@@ -18,6 +18,7 @@ from ..checks import Budget
 if TYPE_CHECKING:
     from .run import Run
 
+ALL = slice(None)
 FIRST_CALL_CELLS = 2**20  # this many cells take a few milliseconds to read
 
 
@@ -69,9 +70,9 @@ class Training(abc.ABC):
         """The parts of the arrays that are in use."""
         return self.arrays
 
-    def copy(self, runs: Any = slice(None)) -> Self:
+    def copy(self, runs: Any = ALL) -> Self:
         twin = copy.copy(self)
-        twin.arrays, twin.origin = copied(self.filled, runs), None
+        twin.arrays, twin.origin = copied(self.filled, runs), self.origin if runs is ALL else None
         return twin
 
     def __getstate__(self) -> dict[str, Any]:

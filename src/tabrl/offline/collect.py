@@ -37,7 +37,7 @@ def collect(problem: Any, policy: Any = "uniform", *, steps: int, seed: int | No
         columns["propensity"] = 1 / (columns["legal"].sum(axis=1) if stepped._masked else np.full(steps, len(actions)))
     log = Log(**columns)
     log._labels = states, actions
-    vars(log)["_box"] = stepped._space if stepped.shape and not stepped._space.edges else None
+    log._box = stepped._space if stepped.shape and not stepped._space.edges else None
     return log
 
 

@@ -27,7 +27,7 @@ class Inputs:
         """Also the log's states and next states, as these inputs take them. A next state that is none is any."""
         if log.state.ndim == 2:
             after = np.where(log._goes_on[:, None], log.next_state, log.state)
-            return cls(None, log.state.shape[1], features, dense, getattr(log, "_box", None)), log.state, after
+            return cls(None, log.state.shape[1], features, dense, log._box), log.state, after
         found = log._positions
         return cls(found.states, 1, features, dense), found.state, np.maximum(found.next_state, 0)
 

@@ -7,8 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks
+from ..backends import Kernels
 from ..backends.structures import Flags, Floats, Ints
+from ..keeping import Tabular
+from ..learning.training import Request, Trainable, Training
 from ..tables.labels import Labels, as_column, encode
+from .gaps import find_gaps
+from .provenance import Origin, origin_of
+
+BY_ROW = (
+    *("state", "action", "reward", "next_state", "terminated", "propensity", "legal", "next_legal"),
+    *("_rows", "_last", "_unknown"),
+)
 
 
 class Positions(NamedTuple):
@@ -51,7 +61,7 @@ def sums_to_come(values: Any, decay: Any) -> Any:
     return values
 
 
-class Log:
+class Log(Tabular, Trainable):
     """Columns with a row for each decision. A state is a label, or a row of a matrix of numbers.
 
     `episode` gives the next states from the order of each episode's rows. Its last row terminates, unless
@@ -68,6 +78,8 @@ class Log:
     propensity: Floats | None = None
     legal: Flags | None = None  # masks by row and action position, where the problem gave them
     next_legal: Flags | None = None
+    _box: Any = None  # the shape of the problem that it was drawn from, if that has one
+    _origin: Origin | None = None  # of a part, the log that it was split from
 
     def __init__(
         self,
@@ -126,7 +138,7 @@ class Log:
             self.terminated = last.copy() if by_episode or not has_next else np.zeros(len(self), bool)
         if by_episode and (early := self.terminated & ~last).any():
             raise ValueError(f"row {self._rows[early.argmax()]} is flagged terminated, but its episode has later rows")
-        self._last = last | self.terminated
+        self._last, self._flagged = last | self.terminated, flagged
         self.episode = np.append(0, np.cumsum(self._last[:-1]))
         self._unknown = last & ~self.terminated & (not has_next)
         if not has_next:
@@ -140,7 +152,53 @@ class Log:
         return int(self.episode[-1]) + 1
 
     def __repr__(self) -> str:
-        return f"Log({len(self):,} rows, {self.n_episodes:,} episodes)"
+        unknown = f", {self._unknown.sum():,} unknown outcomes" if self._unknown.any() else ""
+        return f"Log({len(self):,} rows, {self.n_episodes:,} episodes{unknown})"
+
+    @functools.cached_property
+    def gaps(self) -> Flags:
+        """The rows that cannot be learned from: the outcome is unknown, or is a state that only gaps leave."""
+        found = self._positions
+        return checks.read_only(find_gaps(found.state, found.next_state, self._unknown, len(found.states)))
+
+    def split(self, fraction: float, *, seed: int | None = None) -> tuple["Log", "Log"]:
+        """A log with `fraction` of the episodes, drawn at random, and a log with the rest."""
+        count = round(checks.number("fraction", fraction, 0, 1) * self.n_episodes)
+        if not 0 < count < self.n_episodes:
+            raise ValueError(
+                f"fraction={fraction} of {self.n_episodes:,} episode(s) leaves one part empty; episodes stay whole"
+            )
+        chosen = (np.random.default_rng(checks.seed_or_drawn(seed)).permutation(self.n_episodes) < count)[self.episode]
+        origin, labels = origin_of(self), (self._listed.states if self.state.ndim == 1 else self._labels[0])
+        parts = object.__new__(Log), object.__new__(Log)
+        for part, rows in zip(parts, (chosen, ~chosen), strict=True):
+            vars(part).update({name: column[rows] for name in BY_ROW if (column := getattr(self, name)) is not None})
+            part.episode = np.append(0, np.cumsum(part._last[:-1]))
+            part._box = self._box
+            part._origin, part._flagged, part._labels = origin, self._flagged, (labels, self._action_positions[0])
+        return parts
+
+    def _begin(self, learner: Any, request: Request, kernels: Kernels) -> Training:
+        from .replay import begin_replay
+
+        return begin_replay(self, learner, request, kernels)
+
+    @property
+    def _first(self) -> Flags:
+        return np.append(True, self._last[:-1])
+
+    @property
+    def _one_step(self) -> bool:
+        return bool(self.terminated.all())
+
+    @property
+    def _listed(self) -> Positions:
+        """As a model lists them: the states that episodes terminate in count too, and every row has a next state."""
+        if self.state.ndim == 2:
+            found = self._positions
+            return found._replace(next_state=np.where(self._goes_on, found.next_state, found.state))
+        states, (state, reached) = encode(self.state, self.next_state)
+        return self._among_known(states, state, reached)
 
     @property
     def _goes_on(self) -> Flags:
@@ -169,13 +227,15 @@ class Log:
                 else np.fromiter(map(tuple, vectors.tolist()), object, len(vectors))
             )
             states, (state, reached) = Labels(labels), np.split(which.reshape(-1), 2)
+        found = self._among_known(states, state, reached)
+        return found._replace(next_state=np.where(onward, found.next_state, -1))
+
+    def _among_known(self, states: Labels, state: NDArray[Any], reached: NDArray[Any]) -> Positions:
         if (known := self._labels[0]) is not None:
             places = known.find_all(states)
             states, state, reached = known, places[state], places[reached]
         actions, action = self._action_positions
-        return Positions(
-            states, actions, state.astype(np.int64), action.astype(np.int64), np.where(onward, reached, np.int64(-1))
-        )
+        return Positions(states, actions, *(column.astype(np.int64, copy=False) for column in (state, action, reached)))
 
 
 def _check_numbers(columns: dict[str, NDArray[Any]]) -> None:

@@ -8,12 +8,13 @@ import numpy as np
 
 from ..backends.structures import Floats, Ints
 from ..checks import read_only
+from ..keeping import Plottable, Tabular
 from ..problems.mdp import MDP
 from ..tables.policy import Policy
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution:
+class Solution(Plottable, Tabular):
     """`value` is by state, and within `error_bound` of the truth. `iterations` counts sweeps of every pair.
 
     With `average=True`, `value` is the `gain`, and `bias` is the policy's, with zero long-run mean.
@@ -50,7 +51,12 @@ class Solution:
     def policy(self) -> Policy:
         if isinstance(self._policy, Policy):
             return self._policy
-        return Policy(self.problem._pairs, self._policy, self._scores if self._policy.ndim == 1 else None)
+        mdp, scores = self.problem, self._scores if self._policy.ndim == 1 else None
+        if scores is not None and mdp._counts is not None:  # the action that pays a dead end's value was never tried
+            scores = np.where(mdp._counts > 0, scores, np.nan)
+        policy = Policy(mdp._pairs, self._policy, scores)
+        policy._fitted_to = mdp._fitted_to
+        return policy
 
     def __repr__(self) -> str:
         return (

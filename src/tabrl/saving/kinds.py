@@ -26,8 +26,11 @@ def load(path: Any, problem: Any = None, mmap: bool = False, *, functions: Itera
         mmap: Leaves the values on disk, read-only, to be read as they are used.
         functions: Any function of features, or rule to predict, that the file names.
     """
+    checks.flag("mmap", mmap)
     try:
-        header, arrays = read_archive(path, MAPPED if checks.flag("mmap", mmap) else ())
+        header, arrays = read_archive(path, MAPPED if mmap else ())
+        if mmap and header["content"]["type"].endswith("Agent"):
+            raise Damaged("holds an agent, which learns, so it cannot be mapped read-only; save its table or policy")
         return Reader(arrays, problem, tuple(functions), mmap).make(header["content"])
     except Damaged as error:
         raise ValueError(f"{path} {error}") from None

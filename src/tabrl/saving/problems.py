@@ -1,16 +1,19 @@
 """What a file keeps of a problem. It cannot keep a simulator or an environment, only enough to know one again."""
 
+import inspect
 from typing import Any
 
 from ..bandits import problems as bandit_problems
 from ..bandits.training import Problem
 from ..simulators.base import VectorProblem
-from ..simulators.functions import digest
+from ..simulators.digests import digest
 from ..simulators.live import Live, is_env
 from ..simulators.simulator import Simulator
 from ..tables.spaces import StateSpace
 from .archive import Damaged
 from .values import KINDS, Fields, Kind, Reader, fingerprint, same_code
+
+STEPPING = "step", "reset", "action", "observation", "reward"
 
 
 class Absent(VectorProblem):
@@ -20,10 +23,30 @@ class Absent(VectorProblem):
         super().__init__(fields["space"], fields["n_actions"], fields["masked"], fields["first_action"])
         self.fields = fields
 
+    def __repr__(self) -> str:
+        return f"a saved run's {self.fields['of']}"
+
     def __getattr__(self, name: str) -> Any:
         if name in ("_engine", "env", "time_limit"):
             raise ValueError(f"a file cannot hold a {self.fields['of']}: pass it again, as in load(path, problem=...)")
         raise AttributeError(name)
+
+
+def _environment(env: Any) -> Fields:
+    """Each layer's name, the arguments that it has kept, and its code where that is the user's."""
+    layers = [env]
+    while hasattr(layers[-1], "env"):
+        layers.append(layers[-1].env)
+    layers = [layer for layer in layers if type(layer).__name__ not in ("OrderEnforcing", "PassiveEnvChecker")]
+    arguments, methods = [dict(env.unwrapped.spec.kwargs) if env.unwrapped.spec else {}], []
+    for layer in layers:
+        names = inspect.signature(type(layer)).parameters.keys() - {"env"}
+        arguments.append({name: vars(layer).get(name, vars(layer).get(f"_{name}")) for name in sorted(names)})
+        own = (kind for kind in type(layer).__mro__ if not kind.__module__.startswith("gymnasium"))
+        methods += [getattr(kind, name) for kind in own for name in STEPPING if name in vars(kind)]
+    options = [{name: value for name, value in given.items() if name != "render_mode"} for given in arguments]
+    names_given = tuple(type(layer).__name__ for layer in layers)
+    return {"wrappers": names_given, "options": digest(options, code=False), "code": fingerprint(*methods, options)}
 
 
 def _fields(problem: VectorProblem) -> Fields:
@@ -39,14 +62,7 @@ def _fields(problem: VectorProblem) -> Fields:
             | {"of": "simulator", "time_limit": problem.time_limit, "state_dtype": problem.state_dtype.name}
         )
     if isinstance(problem, Live):
-        spec = problem.env.spec
-        options = {name: value for name, value in spec.kwargs.items() if name != "render_mode"} if spec else {}
-        made = digest(tuple((name, tuple(v) if isinstance(v, list) else v) for name, v in sorted(options.items())))
-        return fields | {
-            "of": "live environment",
-            "id": spec.id if spec else type(problem.env).__name__,
-            "options": made,
-        }
+        return fields | {"of": "live environment", **_environment(problem.env)}
     return fields
 
 

@@ -150,9 +150,7 @@ def _bandit_agent(
     return agent
 
 
-def _agent(reader: Reader, training: Training) -> Agent:
-    if reader.mapped:
-        raise Damaged("holds an agent, which learns, so it cannot be mapped read-only; save its table or policy")
+def _agent(_: Reader, training: Training) -> Agent:
     agent = Agent.__new__(Agent)
     agent.__setstate__({"_training": training, "backend": backends.choose().name})
     return agent

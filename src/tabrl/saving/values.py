@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..backends.arrays import Arrays
-from ..simulators.functions import digest, plain
+from ..simulators.digests import digest
+from ..simulators.functions import plain
 from .archive import Damaged
 
 Fields = dict[str, Any]
@@ -92,7 +93,10 @@ class Writer:
 def summary(value: Any) -> str:
     """The same for things that would be saved alike."""
     described = (writer := Writer()).describe("", value)
-    hashed = hashlib.blake2b(json.dumps(described).encode(), digest_size=16)
+    alike = json.loads(
+        json.dumps(described), parse_float=lambda text: int(float(text)) if text.endswith(".0") else text
+    )
+    hashed = hashlib.blake2b(json.dumps(alike).encode(), digest_size=16)
     for array in writer.arrays.values():
         hashed.update(str(array.shape).encode())
         hashed.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)

@@ -14,8 +14,9 @@ from ..errors import SimulatorError
 from ..tables.spaces import StateSpace
 from .base import stride_of
 from .compiler import compile_for, jitted
+from .digests import digest
 from .entries import PYTHON, RNG, Entry, Frame, compiled_entry, playing, ruling, uninterrupted
-from .functions import Function, digest, rebuilt
+from .functions import Function, rebuilt
 
 NUMBER = types.Number, types.Boolean
 

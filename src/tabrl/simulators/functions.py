@@ -1,8 +1,6 @@
 """The user's functions, copied with the globals that they read now, and compiled with checks of bounds."""
 
 import dis
-import enum
-import hashlib
 import itertools
 import random
 import sys
@@ -15,7 +13,6 @@ import numpy as np
 from ..errors import SimulatorError
 
 Function = Callable[..., Any]
-CONSTANTS = int, float, tuple, np.ndarray, np.generic
 LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names} - {"__main__", "test"}
 
 
@@ -92,36 +89,3 @@ def check_in_place(function: Any) -> None:
             raise SimulatorError(
                 f"{function.__name__} rebinds {state[0]}, which changes nothing: write {state[0]}[:] = ..."
             )
-
-
-def digest(*things: Any, code: bool = True) -> str:
-    """Changes whenever the code of a function does, or any value that it or its helpers read."""
-    hashed, seen = hashlib.blake2b(digest_size=16), set()
-
-    def feed(value: Any) -> None:
-        parts: Any = ()
-        if is_users(value) and (function := plain(value)) not in seen:
-            seen.add(function)
-            cells = [cell.cell_contents for cell in function.__closure__ or ()]
-            read, names = [*globals_of(function).values(), *cells], sorted(names_in(function))
-            modules = (vars(item) for item in read if isinstance(item, types.ModuleType))
-            constants = [own[name] for own in modules for name in names if isinstance(own.get(name), CONSTANTS)]
-            parts = function.__code__, function.__defaults__, tuple(read), tuple(constants)
-        elif isinstance(value, types.CodeType):
-            parts = (value.co_code, value.co_names, value.co_consts) if code else ()
-        elif isinstance(value, np.ndarray):
-            parts = value.dtype.str, value.shape
-            hashed.update(np.ascontiguousarray(value).data)
-        elif isinstance(value, tuple | frozenset):
-            parts = value if isinstance(value, tuple) else sorted(map(repr, value))
-        elif isinstance(value, int | float | str | bytes | np.generic | enum.Enum | None):
-            hashed.update(repr(value.item() if isinstance(value, np.generic) else value).encode())
-        else:  # its repr might hold an address
-            hashed.update(str(getattr(value, "__name__", type(value).__name__)).encode())
-        hashed.update(b"(")
-        for part in parts:
-            feed(part)
-        hashed.update(b")")
-
-    feed(things)
-    return hashed.hexdigest()

@@ -9,7 +9,7 @@ from .. import checks
 from ..backends.structures import Floats
 from ..simulators.policies import is_uniform
 from ..tables.labels import Labels, as_label, by_label
-from ..tables.pairs import Pairs
+from ..tables.pairs import Pairs, offsets
 from ..tables.policy import Policy, as_policy
 from ..tables.spaces import flattened
 from ..tables.vector_policy import VectorPolicy, first_best
@@ -64,11 +64,10 @@ def _distribution(name: str, chances: Floats) -> Floats:
 
 def _from_array(log: Log, array: Any) -> Any:
     """A Policy over the log's states or, for one-step decisions, a probability for each action."""
-    states, actions = log._listed.states if not log._one_step or array.ndim != 1 else None, log._action_positions[0]
-    if states is None:
-        whole = (array == np.floor(array)).all()
-        by_state = whole and (log.state == log.state[0]).ndim == 1 and len(array) == len(log._listed.states)
-        if array.shape == (len(actions),) and not by_state:
+    actions, whole = log._action_positions[0], (array == np.floor(array)).all()
+    if log._one_step and array.ndim == 1:
+        by_state = whole and log.state.dtype.kind != "f" and len(array) == len(log._listed.states)
+        if len(array) == len(actions) and not by_state:
             return _distribution("policy", array)
         if not whole:
             raise ValueError(f"policy has {len(array)} probabilities, but the log has {len(actions)} actions")
@@ -77,10 +76,9 @@ def _from_array(log: Log, array: Any) -> Any:
                 f"policy {array.tolist()!r:.200} could be an action for each state or a probability for each action; "
                 "give a {state: action}"
             )
-        states = log._listed.states
-    taken = np.zeros(len(states), bool)
-    taken[log._listed.state] = True
-    first, action = np.append(0, np.cumsum(taken)) * len(actions), np.arange(len(actions), dtype=np.int32)
+    states, _, state, _, _ = log._listed
+    taken = np.bincount(state, minlength=len(states)) > 0
+    first, action = offsets(taken) * len(actions), np.arange(len(actions), dtype=np.int32)
     return as_policy(Pairs(states, actions, first, np.tile(action, taken.sum())), array)
 
 

@@ -88,7 +88,7 @@ def evaluate_off_policy(
         fallback: The action to take in a state for which the policy has none.
         allow_fitted: Whether to accept rows that the policy was fitted to, on which it looks better than it is.
     """
-    if require_log(log).propensity is None or log.propensity is None:
+    if (propensity := require_log(log).propensity) is None:
         raise ValueError("the log has no propensity column: the chance that each logged action had")
     if gamma is None and log.n_episodes < len(log):
         raise ValueError("the log has episodes of several steps, so give gamma=: the discount is part of the problem")
@@ -101,7 +101,7 @@ def evaluate_off_policy(
             "it to one part of log.split(0.5, seed=0) and evaluate it on the other, or pass allow_fitted=True"
         )
     step = np.arange(len(log)) - np.flatnonzero(log._first)[log.episode]
-    weight = _products_so_far(chances_of(log, policy, fallback) / log.propensity, step)
+    weight = _products_so_far(chances_of(log, policy, fallback) / propensity, step)
     if not weight.any():
         raise ValueError("no episode of the log begins as the policy would, so the log cannot tell its value")
     reward, final = log.reward * gamma**step, weight[log._last]

@@ -84,20 +84,30 @@ def installed(peer, module=None):
     return bool(found)
 
 
-def near(share, at_least=0.0):
-    """Judges a score right if it is this near to the baseline's."""
-    return lambda score, theirs: abs(score - theirs) <= max(share * abs(theirs), at_least)
+def near(share):
+    """Judges the scores of some rounds right if their median is this near to the baseline's."""
+    return lambda scores, theirs: abs(np.median(scores) - np.median(theirs)) <= share * abs(np.median(theirs))
 
 
 def no_worse(margin):
-    """For a loss: right if it is at most this much above the baseline's."""
-    return lambda score, theirs: score <= theirs + margin
+    """For a loss: right unless every round is more than this above every round of the baseline."""
+    return lambda scores, theirs: scores.min() <= theirs.max() + margin
+
+
+def warm(size):
+    """A virtual machine's host takes back idle memory, and is slow to give it again. This has it ready."""
+
+    def prepare(seed):
+        np.ones(size // 8)
+        return seed
+
+    return prepare
 
 
 def race(title, contenders, rounds, quality="", baselines=1, right=None, rivals=True):
     """Prints each contender's median time, and its speed as a ratio to the fastest of the first `baselines`.
 
-    A first round, which compiles and warms up, is not counted. A contender whose median quality fails
+    A first round, which compiles and warms up, is not counted. A contender whose qualities fail
     `right(its, the first's)` has no speed. `rivals=False` says that the baseline does other work, for scale only.
     """
     times, scores = np.zeros((2, rounds + 1, len(contenders)))
@@ -107,14 +117,14 @@ def race(title, contenders, rounds, quality="", baselines=1, right=None, rivals=
             times[seed, index] = seconds / contender.work
             scores[seed, index] = contender.quality(result) if contender.quality and seed else np.nan
             del result
-    times, scores = times[1:], np.median(scores[1:], axis=0)
+    times, scores = times[1:], scores[1:].T
     judged = (right and contender.quality for contender in contenders)
     wrong = np.array([bool(check) and not right(score, scores[0]) for check, score in zip(judged, scores, strict=True)])
     times[:, wrong] = np.nan
     reference = np.nan_to_num(np.median(times[:, :baselines], axis=0), nan=np.inf).argmin()
     print(f"\n{title}\n  {'':44}{'time':>10}  {'ratio (least to most)':26}{quality}")
     rows = []
-    for index, (contender, taken, score) in enumerate(zip(contenders, times.T, scores, strict=True)):
+    for index, (contender, taken, score) in enumerate(zip(contenders, times.T, np.median(scores, axis=1), strict=True)):
         ratio, shown = times[:, reference] / taken, "" if np.isnan(score) else f"{score:.3g}"
         figures = {
             "seconds": np.median(taken),

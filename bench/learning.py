@@ -8,7 +8,7 @@ import numpy as np
 import tabrl as tr
 
 from . import baselines
-from .harness import BACKENDS, Contender, installed, near, no_worse, note, race
+from .harness import BACKENDS, Contender, installed, near, no_worse, note, race, warm
 from .models import own_model
 from .solvers import Plain, mdplib_model
 
@@ -123,6 +123,8 @@ def large(settings):
     contenders = [baseline(mdp, steps, mean_value)]
     contenders += [ours(backend, mdp, CONSTANT, steps, mean_value, backend=backend) for backend in BACKENDS]
     contenders.append(ours("default schedules", mdp, tr.QLearning(gamma=GAMMA), steps, None))
+    for contender in contenders:
+        contender.prepare = warm(settings.sized(2**30, 8))
     race(f"{mdp}: a step, of {steps:,}", contenders, min(settings.rounds, 2), "mean best value", right=near(0.1))
 
 

@@ -117,7 +117,7 @@ def solvers(name, make, settings):
             settings.rounds,
             "error",
             max(len(peers), 1),
-            lambda error, _: error <= ERROR,
+            lambda error, _: error.max() <= ERROR,
             bool(peers),
         )
 

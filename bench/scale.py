@@ -11,7 +11,7 @@ from numba import njit
 import tabrl as tr
 
 from . import baselines
-from .harness import BACKENDS, Contender, Peak, near, note, race, timed
+from .harness import BACKENDS, Contender, Peak, near, note, race, timed, warm
 from .learning import ALPHA, CONSTANT, EPSILON, GAMMA, ours
 
 
@@ -94,6 +94,8 @@ def dense(products, levels, steps, settings):
         Contender("numba, inlined by hand", partial(shelves_by_hand(products, levels)[0], steps), steps, mean_value)
     ]
     contenders += [ours(backend, simulator, CONSTANT, steps, mean_value, backend=backend) for backend in BACKENDS]
+    for contender in contenders:
+        contender.prepare = warm(16 * products * levels**products)
     race(f"{simulator}: a step, of {steps:,}", contenders, settings.rounds, "mean best value", right=near(0.1))
 
 

@@ -49,7 +49,7 @@ def waiting(name, settings):
         )
     )
     search = partial(cheapest, enough=enough, most=settings.sized(8_192_000))
-    theirs, mine = (list(filter(None, map(search, group))) for group in (peers, [defaults | own, defaults]))
+    theirs, mine = (list(filter(None, map(search, group))) for group in (peers, [defaults, own]))
     mine.append(
         Contender("tabrl, solve", lambda _: np.nan_to_num(tr.solve(mdp, gamma=GAMMA).q), quality=gap, ours=False)
     )
@@ -60,7 +60,7 @@ def waiting(name, settings):
         2 * settings.rounds - 1,
         "optimality gap",
         max(len(theirs), 1),
-        lambda found, _: found <= enough,
+        lambda found, _: np.median(found) <= enough,
         bool(theirs),
     )
 

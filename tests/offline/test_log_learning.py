@@ -62,6 +62,25 @@ def test_a_dead_ends_value_is_discounted_like_any_other(value):
     assert fitted(log, dead_end=value).value[:2] == pytest.approx(expected[:2])
     assert mdp.counts.sum() == 2
     assert solution.policy.act("c", fallback="none") == "none"
+    run = tr.train(mdp, tr.QLearning(gamma=0.5), steps=300, seed=0)
+    assert (run.policy.act("b"), run.policy.act("c", fallback="none")) == (1, "none")
+
+
+def test_a_state_that_the_log_never_left_is_named_when_the_true_model_goes_on():
+    truth = tr.MDP.from_log(log_of(("a", 0, 1, "b", False), ("b", 0, 1, "c", True)))
+    with pytest.raises(ValueError, match="no action for state 'b'"):
+        tr.evaluate(truth, solved(log_of(("a", 0, 1, "b", True))).policy, gamma=0.5)
+
+
+def test_episodes_give_the_next_states_even_when_interleaved():
+    log = tr.Log(state=[1, 7, 2, 8], action=[0] * 4, reward=[1, 2, 3, 4], episode=["x", "y", "x", "y"])
+    assert solved(log, gamma=1).value.tolist() == [4, 3, 6, 4]
+
+
+def test_a_replayed_run_is_saved_and_resumed(tmp_path):
+    run = tr.train(log_of((1, 1, -1, 2, False), (2, 3, -8, 2, True)), tr.QLearning(gamma=0.5), steps=5, seed=0)
+    run.save(tmp_path / "run")
+    assert tr.load(tmp_path / "run").resume(steps=20_000).value[:2] == pytest.approx([-5, -8])
 
 
 @pytest.mark.parametrize("learn", [replayed, fitted])

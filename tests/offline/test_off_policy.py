@@ -89,6 +89,12 @@ def test_a_policy_is_refused_on_the_rows_that_it_was_fitted_to(fit):
     assert tr.evaluate_off_policy(noise(seed=1), policy).ips < 0.15
 
 
+def test_a_saved_policy_remembers_the_rows_that_it_was_fitted_to(tmp_path):
+    tr.train(noise(), tr.QLearning(gamma=0.5), steps=1000, seed=0).policy.save(tmp_path / "policy")
+    with pytest.raises(ValueError, match="fitted to"):
+        tr.evaluate_off_policy(noise(), tr.load(tmp_path / "policy"))
+
+
 def test_a_fitted_regressor_is_judged_on_continuous_contexts():
     rng = np.random.default_rng(0)
     context, action = rng.normal(size=(400, 2)), rng.integers(2, size=400)

@@ -122,4 +122,5 @@ class PairStore(Store):
             top = reduce_pieces(np.maximum, arrays["values"], self.pairs.first, 0.0)[:, self.pairs.state]
             with np.errstate(invalid="ignore"):
                 return Policy.normalised(self.pairs, np.exp(np.maximum(arrays["values"] - top, -500), dtype=float))
-        return Policy.greedy(self.pairs, self._by_pair(np.where(self._tried(arrays), arrays["values"], np.nan)))
+        scores = self._by_pair(np.where(self._tried(arrays), arrays["values"], np.nan))
+        return Policy.greedy(self.pairs, self.mdp._where_logged(scores))

@@ -51,10 +51,8 @@ class Solution(Plottable, Tabular):
     def policy(self) -> Policy:
         if isinstance(self._policy, Policy):
             return self._policy
-        mdp, scores = self.problem, self._scores if self._policy.ndim == 1 else None
-        if scores is not None and mdp._counts is not None:  # the action that pays a dead end's value was never tried
-            scores = np.where(mdp._counts > 0, scores, np.nan)
-        policy = Policy(mdp._pairs, self._policy, scores)
+        mdp = self.problem
+        policy = Policy(mdp._pairs, self._policy, mdp._where_logged(self._scores) if self._policy.ndim == 1 else None)
         policy._fitted_to = mdp._fitted_to
         return policy
 

@@ -167,6 +167,10 @@ class MDP(Saveable, Tabular):
         """For a model from a log, how many rows each state and action has."""
         return None if self._counts is None else checks.read_only(self._pairs.to_grid(self._counts, 0))
 
+    def _where_logged(self, scores: Floats) -> Floats:
+        """Scores by pair, with NaN for the action that pays a dead end's value, which the log never tried."""
+        return scores if self._counts is None else np.where(self._counts > 0, scores, np.nan)
+
     @property
     def terminal(self) -> Flags:
         return checks.read_only(self._pairs.terminal)

@@ -152,7 +152,7 @@ def as_policy(pairs: Pairs, policy: Any, steps: int | None = None) -> Policy:
     if policy._pairs is pairs:
         return policy  # type: ignore[no-any-return]
     rows = policy._pairs.states.find_all(pairs.states)
-    if (missing := (rows < 0) & ~pairs.terminal).any():
+    if (missing := ((rows < 0) | policy._pairs.terminal[rows]) & ~pairs.terminal).any():
         raise ValueError(f"policy has no action for state {pairs.states[missing.argmax()]!r}")
     columns, array = pairs.actions.find_all(policy._pairs.actions), np.asarray(policy)
     if not policy._stochastic:

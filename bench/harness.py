@@ -143,7 +143,7 @@ def race(title, contenders, rounds, quality="", baselines=1, right=None, rivals=
             }
         )
         speed = (
-            f"{duration(np.median(taken)):>10}  {'{ratio:.3g} ({least:.3g} to {most:.3g})'.format(**figures):26}"
+            f"{duration(np.median(taken)):>10}  {'{ratio:.3g} ({least:.3g} to {most:.3g})'.format(**figures):25} "
             if not wrong[index]
             else f"{'wrong':>10}{'':28}"
         )

@@ -20,7 +20,14 @@ def columns_of(mdp):
 
 
 def own_model(name):
-    return tr.read_mdp(name) if os.path.exists(name) else tr.MDP.from_gymnasium(name)
+    is_file = os.path.exists(name) or name.lower().endswith((".csv", ".gz", ".parquet"))
+    return tr.read_mdp(name) if is_file else tr.MDP.from_gymnasium(name)
+
+
+def own_columns(name):
+    mdp = own_model(name)
+    _, successor, _, _, end = mdp._transitions
+    return columns_of(mdp) | {"terminated": successor == end}
 
 
 def renumbered(columns):

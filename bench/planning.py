@@ -123,7 +123,7 @@ def solvers(name, make, settings):
 
 
 def own(settings):
-    solvers(settings.problem, lambda _: (models.columns_of(models.own_model(settings.problem)), 0.99), settings)
+    solvers(settings.problem, lambda _: (models.own_columns(settings.problem), 0.99), settings)
 
 
 def other_objectives(settings):

@@ -29,7 +29,7 @@ def cluster(settings):
     from distributed import Client, LocalCluster
 
     mdp, steps = tr.MDP.from_gymnasium("Taxi-v4"), settings.sized(10_000_000)
-    start = partial(LocalCluster, threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
+    start = partial(LocalCluster, threads_per_worker=1, dashboard_address="127.0.0.1:0", host="127.0.0.1")
 
     def on(client, seed):
         return tr.sweep(mdp, {"q": CONSTANT}, steps=steps, runs=16, seed=seed, executor=client)

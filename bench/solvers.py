@@ -89,17 +89,18 @@ def mdpsolver(model, gamma):
         "tranMatColumns": by_pair(model.transition.indices),
     }
 
-    def solve(problem, algorithm, update, tolerance):
-        problem.solve(algorithm=algorithm, tolerance=tolerance, update=update)
+    def solve(problem, algorithm, update, parallel, tolerance):
+        problem.solve(algorithm=algorithm, tolerance=tolerance, update=update, parallel=parallel)
         return np.array(problem.getValueVector())
 
-    def fresh(algorithm, update):  # a model that has been solved starts from its last answer
+    def fresh(*method):  # a model that has been solved starts from its last answer
         problem = mdpsolver.model()
         problem.mdp(discount=gamma, **lists)
-        return partial(solve, problem, algorithm, update)
+        return partial(solve, problem, *method)
 
     pairs = [("mpi", "standard"), ("mpi", "gs"), ("vi", "gs"), ("pi", "standard")]
-    return {f"{algorithm}, {update}": partial(fresh, algorithm, update) for algorithm, update in pairs}
+    methods = {", ".join(pair): partial(fresh, *pair, False) for pair in pairs}
+    return methods | {f"{name}, all threads": partial(fresh, name, "standard", True) for name in ("mpi", "pi")}
 
 
 def mdplib_model(model):

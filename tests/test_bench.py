@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+import tabrl as tr
 from bench import harness
 from bench.__main__ import CASES, main
 from bench.harness import Contender, near, race
+from bench.models import own_columns
 
 PAGE = (Path(__file__).parent.parent / "docs" / "benchmarks.md").read_text("utf-8")
 
@@ -31,6 +33,10 @@ def test_the_manuals_commands_run_every_case(capsys):
     assert "absent-peer: skipped, since it is not installed" in printed
     assert re.search(r"%.* train-taxi, numba", printed)
     assert Path("speed.png").stat().st_size
+
+
+def test_the_solvers_race_on_your_model_with_its_endings():
+    assert tr.solve(tr.MDP.from_transitions(**own_columns("Taxi-v4")), gamma=0.99).value.max() == pytest.approx(20)
 
 
 def test_a_wrong_answer_has_no_speed():

@@ -56,7 +56,7 @@ def test_a_sweep_is_train_for_each_learner(problem, learners, options):
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0", "host": "127.0.0.1"}
     with LocalCluster(**options, silence_logs=50) as cluster, Client(cluster) as joined:
         yield joined
 

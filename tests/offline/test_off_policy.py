@@ -130,6 +130,21 @@ def test_a_policy_that_cannot_be_judged_is_refused(policy, message):
         tr.evaluate_off_policy(CHOICES, policy)
 
 
+@pytest.mark.parametrize("policy", [lambda _: {"x": 0.5, "z": 0.5}, [0.5, 0, 0.5]])
+def test_an_action_that_a_split_left_in_the_other_part_is_refused(policy):
+    log = tr.Log(action=[*"xy" * 50, "z"], reward=[1.0] * 101, propensity=[0.495] * 100 + [0.01])
+    part = next(part for part in log.split(0.5, seed=0) if "z" not in part.action)
+    with pytest.raises(ValueError, match="action 'z', which the log never does"):
+        tr.evaluate_off_policy(part, policy)
+
+
+def test_a_policy_that_departs_from_a_forced_action_is_refused():
+    log = tr.Log(state=[*"aabb"], action=[*"xyxx"], reward=[1.0] * 4, propensity=[0.5, 0.5, 1, 1])
+    assert tr.evaluate_off_policy(log, {"a": "y", "b": "x"}).ips == 1
+    with pytest.raises(ValueError, match="row 2: the logged action had propensity 1"):
+        tr.evaluate_off_policy(log, {"a": "y", "b": "y"})
+
+
 def test_a_fallback_acts_where_the_policy_does_not():
     assert tr.evaluate_off_policy(CHOICES, {"x": 1}, fallback=2).ips == pytest.approx(4.5)
 

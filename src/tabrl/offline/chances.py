@@ -28,7 +28,7 @@ def chances_of(log: Log, policy: Any, fallback: Any) -> Floats:
         if not (callable(policy) or isinstance(policy, Mapping | Policy)):
             policy = _from_array(log, checks.numeric("policy", policy))
             if not isinstance(policy, Policy):
-                return policy[action]  # type: ignore[no-any-return]
+                return _all_logged(policy[None], actions, action)[0, action]
         found = log._positions
         visited, state = np.unique(found.state, return_inverse=True)
         states = found.states.values[visited]
@@ -48,7 +48,14 @@ def chances_of(log: Log, policy: Any, fallback: Any) -> Floats:
                 "pass fallback= for an action to take there"
             )
         grid[silent, actions.position("fallback", fallback)] = 1
-    return grid[state, action]
+    return _all_logged(grid, actions, action)[state, action]
+
+
+def _all_logged(grid: Floats, actions: Labels, action: Any) -> Floats:
+    """A part of a split log has the labels of the whole, and may lack the rows of some."""
+    if (absent := grid.any(axis=0) & (np.bincount(action, minlength=len(actions)) == 0)).any():
+        raise _unsupported(actions[absent.argmax()])
+    return grid
 
 
 def _unsupported(action: Any) -> ValueError:

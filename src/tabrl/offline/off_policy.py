@@ -101,7 +101,14 @@ def evaluate_off_policy(
             "it to one part of log.split(0.5, seed=0) and evaluate it on the other, or pass allow_fitted=True"
         )
     step = np.arange(len(log)) - np.flatnonzero(log._first)[log.episode]
-    weight = _products_so_far(chances_of(log, policy, fallback) / propensity, step)
+    chance = chances_of(log, policy, fallback)
+    weight = _products_so_far(chance / propensity, step)
+    reached = (step == 0) | (np.roll(weight, 1) > 0)
+    if (forced := reached & (propensity == 1) & (chance < 1 - checks.SUM_TOLERANCE)).any():
+        raise ValueError(
+            f"row {log._rows[forced.argmax()]}: the logged action had propensity 1, but policy may take another "
+            "there, so the log cannot tell its value"
+        )
     if not weight.any():
         raise ValueError("no episode of the log begins as the policy would, so the log cannot tell its value")
     reward, final = log.reward * gamma**step, weight[log._last]

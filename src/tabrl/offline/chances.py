@@ -28,7 +28,7 @@ def chances_of(log: Log, policy: Any, fallback: Any) -> Floats:
         if not (callable(policy) or isinstance(policy, Mapping | Policy)):
             policy = _from_array(log, checks.numeric("policy", policy))
             if not isinstance(policy, Policy):
-                return _all_logged(policy[None], actions, action)[0, action]
+                return _all_logged(policy[None], actions, action)[0, action]  # type: ignore[no-any-return]
         found = log._positions
         visited, state = np.unique(found.state, return_inverse=True)
         states = found.states.values[visited]

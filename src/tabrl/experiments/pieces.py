@@ -65,7 +65,7 @@ def train_piece(plan: Plan, learner: Any, block: tuple[int, int], crew: Crew | N
     with contextlib.suppress(DivergenceError):
         run._advance(crew or Crew(1), Bar("", False))
     if plan.tables:
-        return {name: array for name, array in training.filled.items() if name != "slots"}
+        return training.portable
     kept = {name: training.arrays[name] for name in CURVES if name in training.arrays}
     return kept | {name: scores for name in SCORES if (scores := _exact(run, name)) is not None}
 

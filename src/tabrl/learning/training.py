@@ -70,6 +70,11 @@ class Training(abc.ABC):
         """The parts of the arrays that are in use."""
         return self.arrays
 
+    @property
+    def portable(self) -> Arrays:
+        """What a file or another process needs: all but a hashed table's index, which its keys give again."""
+        return {name: array for name, array in self.filled.items() if name != "slots"}
+
     def copy(self, runs: Any = ALL) -> Self:
         twin = copy.copy(self)
         twin.arrays, twin.origin = copied(self.filled, runs), self.origin if runs is ALL else None

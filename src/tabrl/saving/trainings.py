@@ -43,7 +43,7 @@ def _training_fields(training: Training) -> Fields:
         "origin": training.origin,
         "started": training.started,
         "store": Named({name: getattr(store, name) for name in STORE if hasattr(store, name)}),
-        "arrays": Named({name: array for name, array in training.filled.items() if name != "slots"}),
+        "arrays": Named(training.portable),
     }
 
 

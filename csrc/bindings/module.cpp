@@ -2,8 +2,8 @@
 #include "arguments.hpp"
 #include "bandit.hpp"
 #include "batches.hpp"
-#include "bellman.hpp"
 #include "graph.hpp"
+#include "policies.hpp"
 #include "turns.hpp"
 
 #define KERNEL(name) bindings::define(module, #name, name)
@@ -37,6 +37,7 @@ PYBIND11_MODULE(_core, module) {
   KERNEL(sweep);
   KERNEL(copy_pairs);
   KERNEL(renumber);
+  KERNEL(improve_policies);
   KERNEL(attract);
   KERNEL(prune);
   KERNEL(start_bandits);

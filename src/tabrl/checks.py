@@ -26,6 +26,8 @@ class Budget(NamedTuple):
 
 def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
     """A whole float such as 1e6 passes."""
+    if type(value) is int and low <= value <= high:  # the tests of other types cost ten times as much
+        return value
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     if not isinstance(value, numbers.Integral) and not float(value).is_integer():
@@ -37,6 +39,8 @@ def integer(name: str, value: Any, low: int = 0, high: int = MAX_COUNT) -> int:
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    if type(value) is float and low < value < high:
+        return value
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not (abs(value) <= sys.float_info.max if isinstance(value, int) else math.isfinite(value)):

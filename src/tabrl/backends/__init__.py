@@ -10,6 +10,7 @@ from ..checks import one_of
 MODULES = {"cpp": "tabrl._core", "numba": "tabrl.backends.numba"}
 
 Kernels = Any  # one of those modules
+_load = functools.cache(importlib.import_module)
 
 
 class Choice(NamedTuple):
@@ -18,7 +19,7 @@ class Choice(NamedTuple):
 
     @property
     def kernels(self) -> Kernels:
-        return importlib.import_module(MODULES[self.name])
+        return _load(MODULES[self.name])
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """The arrays that kernels work in, kept by name, each with a leading axis of runs."""
 
+import ctypes
 import math
 from typing import Any
 
@@ -16,8 +17,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     """Zeros that begin on a cache line, so that a row of 64 bytes is one miss and not two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     room = np.zeros(size + 64, np.uint8)
-    skip = -room.ctypes.data % 64
-    return np.ndarray(shape, dtype, room, skip)
+    return np.ndarray(shape, dtype, room, -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64)
 
 
 def allocate(what: str, runs: int, shapes: Shapes) -> Arrays:

@@ -35,7 +35,7 @@ class Crew:
         self.stopping = False
         self.deadline = math.inf  # when `drive` is to bring every thread to rest, and call `at_deadline`
         self.at_deadline: Callable[[], None] = lambda: None
-        self._busy, self._idle = 0, threading.Condition()
+        self._busy = 0
         self._pool: ThreadPoolExecutor | None = None
 
     def __enter__(self) -> Self:
@@ -43,19 +43,20 @@ class Crew:
 
     def __exit__(self, *_: object) -> None:
         self.stopping = True
-        with self._idle:  # Ctrl-C can come while a thread starts, before the pool knows to wait for it
-            self._idle.wait_for(lambda: not self._busy)
         if self._pool:
+            with self._idle:  # Ctrl-C can come while a thread starts, before the pool knows to wait for it
+                self._idle.wait_for(lambda: not self._busy)
             self._pool.shutdown()
 
     def each(self, task: Callable[[Piece], Any], pieces: Sequence[Piece]) -> list[Any]:
         """`[task(piece) for piece in pieces]`, by whichever thread is free."""
-        helpers = min(self.threads, len(pieces), usable_cores()) - 1  # more would only delay Ctrl-C
-        if helpers <= 0:
+        helpers = min(self.threads, len(pieces)) - 1
+        if helpers <= 0 or not (helpers := min(helpers, usable_cores() - 1)):  # more would only delay Ctrl-C
             return [task(piece) for piece in pieces]
         if self._pool is None:
             from concurrent.futures import ThreadPoolExecutor
 
+            self._idle = threading.Condition()
             self._pool = ThreadPoolExecutor(self.threads - 1, "tabrl")
         results: list[Any] = [None] * len(pieces)
         queue: Iterator[int] = iter(range(len(pieces)))

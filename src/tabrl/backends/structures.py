@@ -299,6 +299,15 @@ class Backups(NamedTuple):
     end: int
 
 
+class Search(NamedTuple):
+    values: Floats
+    fresh: Floats
+    choice: Ints
+    ends: int
+    system: Floats
+    exact_from: int
+
+
 class Arrivals(NamedTuple):
     first: Ints
     pair: Ints

@@ -38,7 +38,10 @@ class Source:
             f"({c} is null or trim({c}) = '')" if kind == "VARCHAR" else f"{c} is null"
             for c, kind in zip(columns, self.types, strict=True)
         ]
-        self.filled = f"not ({' and '.join(empty)})"
+        begins = (
+            "c0 between '!' and '~'" if self.types[0] == "VARCHAR" else "false"
+        )  # which spares most rows the trimming
+        self.filled = f"case when {begins} then true else not ({' and '.join(empty)}) end"
 
     def check(self) -> None:
         """Raises for any row that the scan could not split."""

@@ -56,7 +56,7 @@ class PairStore(Store):
     def fill(self, arrays: Arrays, table: Any, kernels: Kernels) -> float:
         values, known = (self.initial, None) if table is None else self._read(table, len(arrays["values"]))
         start_from(arrays, values if self.followed is None else np.where(self.mdp._at_rest, 0.0, values), known)
-        return float(np.min(values))
+        return float(values if table is None else np.min(values))
 
     def _read(self, table: Any, runs: int) -> tuple[Any, Any]:
         pairs = self.pairs
@@ -69,10 +69,12 @@ class PairStore(Store):
         return values, pairs.from_grid(known)
 
     def lower(self, arrays: Arrays) -> Any:
-        pairs, (values, visits, leaders) = self.pairs, (arrays[name].reshape(-1) for name in self.shapes())
+        pairs, values, visits = self.pairs, arrays["values"].reshape(-1), arrays["visits"].reshape(-1)
         if self.dtype == np.float32:
             return Grid(pairs.rows, values, visits, len(pairs), self.n_cells, 0, NO_SPACE, 0.0)
-        return Table(pairs.rows, values, visits, leaders, len(pairs.states), len(pairs), self.n_cells)
+        return Table(
+            pairs.rows, values, visits, arrays["leaders"].reshape(-1), len(pairs.states), len(pairs), self.n_cells
+        )
 
     def start(self, arrays: Arrays, kernels: Kernels, crew: Crew) -> None:
         if self.ranked:

@@ -12,7 +12,7 @@ from ..backends import Kernels
 from ..backends.arrays import Arrays, Shapes, allocate, widen
 from ..backends.crew import Crew
 from ..backends.progress import Bar
-from ..backends.structures import EPISODE, MAX_BINS, STEP, Curves, Extras, Flags, Ints, Rule, Runs
+from ..backends.structures import EPISODE, MAX_BINS, STEP, TALLY, Curves, Extras, Flags, Ints, Rule, Runs
 from ..checks import Budget
 from . import memory
 from .learners import Learner
@@ -88,8 +88,9 @@ class Stepping(Training):
         self.tallies["full"] = 0
 
     def extend(self, budget: Budget, in_all: bool = False) -> None:
-        unit, base = self.request.unit, np.zeros_like(self.tallies) if in_all else self.tallies
-        memory.check_record(self.arrays, int(base["steps"].max()) + budget.amount)
+        unit, base = self.request.unit, np.zeros(1, TALLY) if in_all else self.tallies
+        if self.request.record:
+            memory.check_record(self.arrays, int(base["steps"].max()) + budget.amount)
         if self.request.curve:
             # An episode takes at least a step, so steps bound episodes, but nothing bounds steps.
             furthest = int(base[f"{unit}s"].max()) + budget.amount

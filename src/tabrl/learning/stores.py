@@ -98,12 +98,13 @@ def read_table(table: Any, shapes: list[tuple[int, ...]], runs: int) -> tuple[Fl
 
 def start_from(arrays: Arrays, values: Any, known: Any = None) -> None:
     """`values` and `known` are by cell, and may cover only the first cells."""
-    cells = slice(np.shape(values)[-1] if np.ndim(values) else None)
-    if np.any(values):
-        checks.storable("table", max(np.max(values), -np.min(values)), arrays["values"].dtype)
+    values = np.asarray(values)
+    cells = slice(values.shape[-1] if values.ndim else None)
+    if np.count_nonzero(values):
+        checks.storable("table", max(values.max(), -values.min()), arrays["values"].dtype)
         arrays["values"][:, cells] = values
         if "twins" in arrays:
             arrays["twins"][..., cells] = arrays["values"][:, None, cells]
-    if np.any(known):
+    if known is not None and known.any():
         arrays["known"] = np.zeros(arrays["values"].shape, bool)
         arrays["known"][:, cells] = known

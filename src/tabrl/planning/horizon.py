@@ -28,4 +28,4 @@ def backward(process: Process, horizon: int, job: Job, policy: Policy | None) ->
         bound = process.gamma * bound + now.rounding(max(size, size_later))
         job.iterations += 1
     job.finished_by = "backward_induction"
-    return values, later, choices, job.accept(bound, np.inf, at_floor=True)
+    return values, later, choices, job.accept(bound, None, at_floor=True)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..backends.progress import Bar
 from ..backends.structures import Floats
 from ..errors import ConvergenceError
@@ -32,9 +34,14 @@ class Job:
         """For a supporting solve, which chooses its own method and is not counted."""
         return Job(self.tol, None, self.bar)
 
-    def accept(self, bound: float, size: float, at_floor: bool) -> float:
-        """Raises unless `bound` is the tolerance or, by default, the least that float64 can certify."""
-        if bound <= self.tolerance or (self.tol is None and at_floor and bound <= 1e-4 * size):
+    def accept(self, bound: float, scale: Floats | None, at_floor: bool) -> float:
+        """Raises unless `bound` is the tolerance or, by default, the least that float64 can certify.
+
+        That must still be small beside the largest finite entry of `scale`, if there is one.
+        """
+        if bound <= self.tolerance:
+            return float(bound)
+        if self.tol is None and at_floor and (scale is None or bound <= 1e-4 * np.abs(scale[np.isfinite(scale)]).max()):
             return float(bound)
         if math.isinf(bound):
             raise ConvergenceError(

@@ -6,11 +6,11 @@ A `patient` method is one that the user named. The others give up when another w
 import collections
 import contextlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..backends.structures import Floats, Ints
+from ..backends.structures import Floats, Ints, Search
 from .graph import Graph, made_proper
 from .iteration import Iteration, Job
 from .linear import Entries, Linear
@@ -19,7 +19,8 @@ from .process import Chains, Process
 
 MEMORY = 5  # of Anderson's method
 SLOW = 0.85  # the factor by which a sweep shrinks the error, above which the model is not well mixed
-TINY = 64  # states
+TINY = 128  # states, up to which elimination is quick
+SMALL = 2**16  # outcomes, up to which a sweep costs no more than a few calls
 SMALL_SWEEP = 2**18  # outcomes; below this, copying out a policy saves less than extrapolating
 
 
@@ -93,18 +94,15 @@ def _equations(chain: Process) -> Entries:
     )
 
 
-def dense_policy_iteration(it: Iteration, patient: bool) -> None:
-    """For a tiny model, where a call costs more than its arithmetic, so the fewest calls win."""
-    process, model, n = it.process, it.process.model, it.process.n_states
-    pairs = np.arange(len(process.reward))
-    cells = np.repeat(pairs * (n + 1), np.diff(process.first_outcome)) + model.successor
-    ahead = np.bincount(cells, model.probability * process.gamma, len(pairs) * (n + 1)).reshape(-1, n + 1)[:, :n]
-    ahead, identity = np.vstack([ahead, np.zeros(n)]), np.eye(n)  # a terminal state's choice is -1
-    for _ in range(12):
-        if it.check():
-            return
-        it.values[:-1] += np.linalg.solve(identity - ahead[it.choice], (it.fresh - it.values)[:-1])
-        it.centred(it.values)
+def compiled_policy_iteration(it: Iteration, patient: bool) -> None:
+    """For a small model, in one call. It gives up after about the time that the other methods take to set up."""
+    process, n = it.process, it.process.n_states
+    exact = n <= TINY and process.gamma < 1 - 1e-6
+    rounds = 24 if exact else min(16 * SMALL // len(process.model.successor), 64)
+    system = np.empty(n * (n + 1) * exact)
+    search = Search(it.values, it.fresh, it.choice, int(process.ends), system, 8 if exact else rounds)
+    it.job.iterations += process.kernels.improve_policies(process.model, search, it.target, rounds)
+    it.check()
 
 
 def _with_leap(process: Process, choice: Ints, values: Floats) -> Ints:
@@ -150,15 +148,18 @@ METHODS = {
 }
 
 
+def _default_methods(process: Process) -> Sequence[Callable[[Iteration, bool], None]]:
+    """For small models, for well-mixed ones, for deep ones, for any."""
+    outcomes = len(process.model.successor)
+    mixing = anderson if process.shared is not None or outcomes <= SMALL_SWEEP else modified_policy_iteration
+    return [compiled_policy_iteration, mixing, gauss_seidel, policy_iteration][outcomes > SMALL :]
+
+
 def converge(process: Process, job: Job, goal: Callable[[float], float], start: Floats | None = None) -> Iteration:
-    """By the job's method or else by each in turn: for well-mixed models, for deep ones, for any."""
+    """By the job's method or else by each default in turn."""
     it = Iteration(process, job, goal, start)
-    small = process.shared is not None or len(process.model.successor) <= SMALL_SWEEP
-    first = anderson if small else modified_policy_iteration
-    tiny = process.n_states <= TINY and len(process.reward) <= 16 * TINY and process.gamma < 1 - 1e-6
-    first = dense_policy_iteration if tiny else first
     with np.errstate(over="ignore", invalid="ignore"):
-        for method in [METHODS[job.method]] if job.method else [first, gauss_seidel, policy_iteration]:
+        for method in [METHODS[job.method]] if job.method else _default_methods(process):
             method(it, job.method is not None)
             job.finished_by = method.__name__
             if it.done:

@@ -49,7 +49,7 @@ class Process:
     def of(cls, mdp: MDP, gamma: float, kernels: Kernels, crew: Crew) -> "Process":
         exact, means, pairs = mdp._transitions, mdp._means, mdp._pairs
         model = Backups(pairs.rows, means.outcomes, exact.successor, exact.probability, means.reward, gamma, exact.end)
-        ends = mdp._terminates or bool(pairs.terminal.any())
+        ends = mdp._terminates or (not pairs.rows.width and bool(pairs.terminal.any()))
         return cls(kernels, crew, model, ends, means.terms, means.reward_error, means.shared)
 
     @property

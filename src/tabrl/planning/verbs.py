@@ -119,15 +119,18 @@ def _plan(
             else:
                 (values, ahead, bound), choice, at_floor = gains_of(process), policy._choice, True
                 job.iterations, job.finished_by = 1, "linear_solve"
-            bound = job.accept(bound, float(np.abs(process.reward).max()), at_floor)
+            bound = job.accept(bound, process.reward, at_floor)
         else:
             found = discounted(process, job) if gamma < 1 else total(process, job, mdp._pairs.states)
             values, ahead, choice = found.values, found.values, found.choice
-            bound = job.accept(found.error_bound, np.abs(values[np.isfinite(values)]).max(), found.at_floor)
+            bound = job.accept(found.error_bound, values, found.at_floor)
     q = functools.partial(_pair_values, mdp, gamma, chosen.name, ahead, values if average else None)
-    value, bias = (checks.read_only(vector[:-1] + 0.0) for vector in (values, ahead))  # adding 0 makes -0 into 0
-    acting = choice if policy is None else policy
-    return Solution(mdp, value, bound, job.iterations, job.finished_by, acting, q, bias if average else None)
+    acting, bias = choice if policy is None else policy, _by_state(ahead) if average else None
+    return Solution(mdp, _by_state(values), bound, job.iterations, job.finished_by, acting, q, bias)
+
+
+def _by_state(values: Floats) -> Floats:
+    return checks.read_only(values[:-1] + 0.0)  # adding 0 makes -0 into 0
 
 
 def stationary_distribution(mdp: MDP, policy: Any) -> Floats:

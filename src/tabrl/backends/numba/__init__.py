@@ -9,6 +9,7 @@ from .features import encode_states
 from .graph import attract, prune
 from .loops import advance_td, start_td
 from .parcels import binder
+from .policies import improve_policies
 from .spaces import find_rows, index_keys
 from .tables import rank_rows
 from .turns import take_turn_at
@@ -29,6 +30,7 @@ __all__ = [
     "credit_arms",
     "encode_states",
     "find_rows",
+    "improve_policies",
     "index_keys",
     "prune",
     "rank_rows",

@@ -4,11 +4,12 @@ from functools import partial
 
 import numpy as np
 from numba import njit
+from scipy.special import softmax
 
 import tabrl as tr
 
 from . import baselines
-from .harness import BACKENDS, Contender, near, race
+from .harness import BACKENDS, Contender, near, no_worse, race
 from .learning import ours, padded
 from .more_baselines import outcome_of
 
@@ -59,20 +60,34 @@ def fourier_sarsa(alpha, lam, steps, seed):
     return episodes
 
 
+@njit(inline="always")
+def softmax_into(odds, theta, state):
+    top, total = theta[state, 0], 0.0
+    for a in range(1, len(odds)):
+        top = max(top, theta[state, a])
+    for a in range(len(odds)):
+        odds[a] = np.exp(theta[state, a] - top)
+        total += odds[a]
+    return total
+
+
+@njit(inline="always")
+def drawn(odds, total):
+    action, left = 0, np.random.random() * total - odds[0]
+    while left > 0 and action + 1 < len(odds):
+        action += 1
+        left -= odds[action]
+    return action
+
+
 @njit
 def actor_critic(successor, cumulative, reward, terminated, starts, time_limit, gamma, alpha, steps, seed):
     np.random.seed(seed)
     theta, value, odds = np.zeros(successor.shape[:2]), np.zeros(len(successor)), np.zeros(successor.shape[1])
     state, age, discount = starts[np.random.randint(len(starts))], 0, 1.0
     for _ in range(steps):
-        top, total = theta[state].max(), 0.0
-        for a in range(len(odds)):
-            odds[a] = np.exp(theta[state, a] - top)
-            total += odds[a]
-        action, left = 0, np.random.random() * total - odds[0]
-        while left > 0 and action + 1 < len(odds):
-            action += 1
-            left -= odds[action]
+        total = softmax_into(odds, theta, state)
+        action = drawn(odds, total)
         k = outcome_of(cumulative, state, action)
         following, done = successor[state, action, k], terminated[state, action, k]
         error = reward[state, action, k] + (0.0 if done else gamma * value[following]) - value[state]
@@ -82,6 +97,32 @@ def actor_critic(successor, cumulative, reward, terminated, starts, time_limit, 
         state, age, discount = following, age + 1, discount * gamma
         if done or age == time_limit:
             state, age, discount = starts[np.random.randint(len(starts))], 0, 1.0
+    return theta
+
+
+@njit
+def reinforce(successor, cumulative, reward, terminated, starts, time_limit, gamma, alpha, steps, seed):
+    """With a learned baseline, from which the return bootstraps at the time limit."""
+    np.random.seed(seed)
+    theta, value, odds = np.zeros(successor.shape[:2]), np.zeros(len(successor)), np.zeros(successor.shape[1])
+    states, actions, returns = np.zeros(time_limit, np.int64), np.zeros(time_limit, np.int64), np.zeros(time_limit)
+    state, age = starts[np.random.randint(len(starts))], 0
+    for _ in range(steps):
+        action = drawn(odds, softmax_into(odds, theta, state))
+        k = outcome_of(cumulative, state, action)
+        states[age], actions[age], returns[age] = state, action, reward[state, action, k]
+        state, done, age = successor[state, action, k], terminated[state, action, k], age + 1
+        if done or age == time_limit:
+            future, discount = 0.0 if done else value[state], 1.0
+            for t in range(age - 1, -1, -1):
+                future = returns[t] = returns[t] + gamma * future
+            for t in range(age):
+                total, error = softmax_into(odds, theta, states[t]), returns[t] - value[states[t]]
+                value[states[t]] += 0.02 * error
+                for a in range(len(odds)):
+                    theta[states[t], a] += alpha * discount * error * ((a == actions[t]) - odds[a] / total)
+                discount *= gamma
+            state, age = starts[np.random.randint(len(starts))], 0
     return theta
 
 
@@ -124,10 +165,21 @@ def dense_features(settings):
 
 def gradients(settings):
     mdp, steps = tr.MDP.from_gymnasium("Taxi-v4"), settings.sized(1_000_000)
-    contenders = [Contender("hand-written actor-critic", partial(actor_critic, *padded(mdp), 0.99, 0.02, steps), steps)]
-    for learner in tr.ActorCritic(gamma=0.99), tr.Reinforce(gamma=0.99):
-        contenders += [ours(f"{b}, {type(learner).__name__}", mdp, learner, steps, None, backend=b) for b in BACKENDS]
-    race(f"Policy gradients on Taxi: a step, of {steps:,}", contenders, settings.rounds)
+
+    best = tr.solve(mdp, gamma=0.99).start_value
+
+    def gap(result):
+        preferences = getattr(result, "preferences", result)
+        return best - tr.evaluate(mdp, softmax(preferences, axis=1), gamma=0.99, tol=1e-4).start_value
+
+    actor = tr.ActorCritic(gamma=0.99, alpha=0.02, critic_alpha=0.1)
+    for loop, learner in (actor_critic, actor), (reinforce, tr.Reinforce(gamma=0.99, alpha=0.001, critic_alpha=0.02)):
+        contenders = [
+            Contender("hand-written numba", partial(loop, *padded(mdp), 0.99, learner.alpha, steps), steps, gap)
+        ]
+        contenders += [ours(backend, mdp, learner, steps, gap, backend=backend) for backend in BACKENDS]
+        title = f"{type(learner).__name__} on Taxi: a step, of {steps:,}"
+        race(title, contenders, settings.rounds, "optimality gap", right=no_worse(5))
 
 
 CASES = {"features-tiles": tiles, "features-dense": dense_features, "gradients": gradients}

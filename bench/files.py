@@ -1,6 +1,7 @@
 """Reading and writing models, against pandas."""
 
 import tempfile
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
@@ -45,11 +46,13 @@ def write_model(settings):
     mdp = tr.MDP.from_transitions(**_columns(settings._replace(scale=settings.scale / 10), text=True))
     frame = mdp.to_frame()
     with tempfile.TemporaryDirectory() as folder:
-        for ending, theirs in ("csv", frame.to_csv), ("parquet", frame.to_parquet):
+        for ending in "csv", "parquet":
             path = Path(folder, f"model.{ending}")
+            put = methodcaller(f"to_{ending}", path, index=False)
             contenders = [
-                Contender(f"pandas.to_{ending}", lambda _, theirs=theirs, path=path: theirs(path, index=False)),
+                Contender(f"to_frame, then pandas.to_{ending}", lambda _, put=put: put(mdp.to_frame())),
                 Contender("write", lambda _, path=path: mdp.write(path)),
+                Contender("pandas, given the frame", lambda _, put=put: put(frame), ours=False),
             ]
             race(f"Writing {len(frame):,} rows with text labels to {path.name}", contenders, settings.rounds)
 

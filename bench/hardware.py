@@ -8,9 +8,9 @@ from .harness import duration, note, timed
 
 @njit
 def chase(ring, steps):
-    at = 0
+    at = np.uint64(0)  # numba would test a signed index for a minus sign
     for _ in range(steps):
-        at = ring[at]
+        at = np.uint64(ring[at])
     return at
 
 

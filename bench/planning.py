@@ -171,6 +171,9 @@ def other_objectives(settings):
 
 MODELS = {
     "tiny": lambda _: (models.columns_of(tr.problems.garnet(20, 4, 3, seed=0)), 0.99),
+    "cliff": lambda _: (models.own_columns("CliffWalking-v1"), 0.99),
+    "lake": lambda _: (models.own_columns("FrozenLake8x8-v1"), 0.99),
+    "taxi": lambda _: (models.own_columns("Taxi-v4"), 0.99),
     "random": models.random,
     "grid": partial(models.grid, step_reward=-1, goal_reward=0),
     "grid-with-holes": partial(models.grid, holes=0.02),

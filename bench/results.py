@@ -1,6 +1,8 @@
 """What surrounds training: sweeps, saved files, logs, roll-outs and tables."""
 
+import os
 import tempfile
+import time
 from functools import partial
 
 import numpy as np
@@ -29,17 +31,33 @@ def cluster(settings):
     from distributed import Client, LocalCluster
 
     mdp, steps = tr.MDP.from_gymnasium("Taxi-v4"), settings.sized(10_000_000)
-    start = partial(LocalCluster, threads_per_worker=1, dashboard_address="127.0.0.1:0", host="127.0.0.1")
+    options = {"threads_per_worker": 1, "dashboard_address": "127.0.0.1:0", "host": "127.0.0.1"}
 
-    def on(client, seed):
+    def sweep(seed, steps=steps):
         return tr.sweep(mdp, {"q": CONSTANT}, steps=steps, runs=16, seed=seed, executor=client)
 
-    with start(n_workers=1) as one, start(n_workers=2) as two, Client(one) as first, Client(two) as second:
+    def resized(count, seed):
+        """An idle worker still takes some of a core, so only those in use are kept."""
+        local.scale(count)
+        while len(client.nthreads()) != count:
+            time.sleep(0.05)
+        sweep(seed, min(steps, 2**22))  # a new worker has yet to import tabrl
+        return seed
+
+    with LocalCluster(n_workers=1, **options) as local, Client(local) as client:
         contenders = [
-            Contender(name, partial(on, client), 16 * steps)
-            for name, client in (("1 worker", first), ("2 workers", second))
+            Contender(f"{count} worker(s)", sweep, 16 * steps, prepare=partial(resized, count)) for count in (1, 2)
         ]
         race(f"A sweep of 16 runs of {steps:,} steps on Dask: a step", contenders, settings.rounds, rivals=False)
+
+
+def _savez_safely(path, values):
+    """What `save` promises: a crash leaves the old file or the new one."""
+    with open(f"{path}.part", "wb") as file:
+        np.savez(file, values=values)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(f"{path}.part", path)
 
 
 def saving(settings):
@@ -47,10 +65,11 @@ def saving(settings):
     with tempfile.TemporaryDirectory() as folder:
         theirs, mine = f"{folder}/theirs.npz", f"{folder}/ours.npz"
         writers = [
-            Contender("np.savez, not synced", lambda _: np.savez(theirs, values=table.values)),
+            Contender("np.savez, synced and renamed", lambda _: _savez_safely(theirs, table.values)),
             Contender("save", lambda _: table.save(mine)),
+            Contender("np.savez, not synced", lambda _: np.savez(f"{folder}/bare.npz", table.values), ours=False),
         ]
-        race(f"Saving {table}", writers, settings.rounds, rivals=False)
+        race(f"Saving {table}", writers, settings.rounds)
         readers = {
             "np.load": lambda _: dict(np.load(theirs))["values"],
             "load": lambda _: tr.load(mine),

@@ -74,18 +74,20 @@ TABRL_INLINE Arms arms_of(const Arms& all, Int run) {
 
 TABRL_INLINE Int arm_at(Offer offer, Int position) { return offer.length ? offer.arms[position] : position; }
 
+TABRL_INLINE Leader no_leader() { return {-INF, -INF, 0, 1}; }
+
 // Keeps a score, and the best two so far.
 TABRL_INLINE void consider(Leader& leader, double* scores, Int position, double score) {
   scores[position] = score;
   leader.rest = larger(leader.rest, smaller(leader.value, score));
   leader.value = larger(leader.value, score);
   // After the others, and by a mask, or the compiler makes one unpredictable branch of all three.
-  leader.best ^= (leader.best ^ std::int32_t(position)) & -std::int32_t(score >= leader.value);
+  leader.best = std::int32_t(select(score >= leader.value, position, leader.best));
 }
 
 // The next three score the arms on offer, into the scratch. Kept apart, a long one has the registers to itself.
 TABRL_INLINE Leader score_bounds(const Arms& arms, Offer offer, Int count, double bonus) {
-  Leader leader{-INF, -INF, 0, 1};
+  Leader leader = no_leader();
   for (Int k = 0; k < count; ++k) {
     const Int arm = arm_at(offer, k);
     consider(leader, arms.scratch, k, arms.values[arm] + bonus * arms.spreads[arm]);
@@ -94,7 +96,7 @@ TABRL_INLINE Leader score_bounds(const Arms& arms, Offer offer, Int count, doubl
 }
 
 TABRL_APART Leader score_draws(const Strategy& strategy, const Arms& arms, Random& stream, Offer offer, Int count) {
-  Leader leader{-INF, -INF, 0, 1};
+  Leader leader = no_leader();
   Random random = stream;
   for (Int k = 0; k < count; ++k) {
     const Int arm = arm_at(offer, k);
@@ -115,7 +117,7 @@ TABRL_APART Leader score_draws(const Strategy& strategy, const Arms& arms, Rando
 // A draw of an arm's weights matters only through its prediction, which is one normal number.
 TABRL_APART Leader score_models(const Strategy& strategy, const Arms& arms, Random& random, Offer offer, Int count,
                                 const double* context) {
-  Leader leader{-INF, -INF, 0, 1};
+  Leader leader = no_leader();
   double* room = arms.scratch + arms.length;
   const auto model = [&](Int k) { return arms.models + arm_at(offer, std::min(k, count - 1)) * model_size(arms); };
   for (Int k = 0; k < count; ++k) {

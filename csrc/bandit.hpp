@@ -34,12 +34,6 @@ struct Pulls {
   Int n_bins;
 };
 
-TABRL_INLINE double greatest(const double* values, Int count) {
-  double best = values[0];
-  for (Int k = 1; k < count; ++k) best = larger(best, values[k]);
-  return best;
-}
-
 // Sets the means for the next pull, and returns its context. `room` holds one.
 TABRL_INLINE const double* next_round(const Bandit& bandit, const Ziggurat& layers, Ledger& ledger, double* means,
                                       Int count, double* room) {

@@ -50,7 +50,7 @@ TABRL_INLINE Changes sweep_shaped(const Backups& model, Segments rows, Segments 
       }
       const double future = expectation(model.successor + at, model.probability + at, terms, values);
       const double q = model.reward[pair] + model.gamma * future;
-      chosen ^= (chosen ^ pair) & -Int(q > best);  // a mask, because a branch would be a coin toss
+      chosen = select(q > best, pair, chosen);
       best = larger(q, best);
     }
     const double change = best - old[state];

@@ -31,9 +31,11 @@ TABRL_INLINE void prefetch([[maybe_unused]] const void* address) {
 
 // Written so that each is one instruction, with the same answer in both backends for zeros and NaN.
 TABRL_INLINE double larger(double a, double b) { return a > b ? a : b; }
+TABRL_INLINE float larger(float a, float b) { return a > b ? a : b; }
 TABRL_INLINE double smaller(double a, double b) { return a < b ? a : b; }
 
-// By a mask: compilers make a branch of the plain conversion.
+// These two use masks, for conditions that are coin tosses: compilers make branches of the plain forms.
+TABRL_INLINE Int select(bool condition, Int yes, Int no) { return no ^ ((no ^ yes) & -Int(condition)); }
 TABRL_INLINE double one_if(bool condition) { return std::bit_cast<double>(-Bits(condition) & 0x3FF0000000000000); }
 
 }  // namespace tabrl

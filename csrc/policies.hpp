@@ -1,4 +1,4 @@
-// Whole rounds of policy iteration, for a model so small that a call from Python costs more than a sweep.
+// Whole rounds of policy iteration, for small models, where calls from Python would cost more, and for narrow ones.
 #pragma once
 
 #include <algorithm>
@@ -12,12 +12,12 @@ struct Search {
   double* values;  // the guess
   double* fresh;   // its backup
   Int* choice;
-  Int ends;        // whether anything terminates; if not, a constant added to every value changes nothing
-  double* system;  // room for a policy's equations
+  Int ends;         // whether anything terminates; if not, a constant added to every value changes nothing
+  Int round_trips;  // of sweeps, for each policy
+  double* band;     // room for a policy's equations, each with the terms within `reach` of its own state
+  Int reach;
   Int exact_from;  // the round from which they are solved, in place of sweeps
 };
-
-constexpr Int ROUND_TRIPS = 3;  // for each policy
 
 TABRL_INLINE double pair_value(const Backups& model, Int pair, const double* values) {
   if (pair < 0) return 0.0;
@@ -28,7 +28,7 @@ TABRL_INLINE double pair_value(const Backups& model, Int pair, const double* val
 // In place, there and back, values travel far in one sweep. But a constant error would not stay constant.
 TABRL_INLINE void sweep_policy(const Backups& model, const Search& search) {
   double* between = search.ends ? search.fresh : search.values;
-  for (Int k = 0; k < ROUND_TRIPS; ++k) {
+  for (Int k = 0; k < search.round_trips; ++k) {
     for (Int state = model.end - 1; state >= 0; --state) {
       between[state] = pair_value(model, search.choice[state], search.fresh);
     }
@@ -40,41 +40,46 @@ TABRL_INLINE void sweep_policy(const Backups& model, const Search& search) {
 // Gaussian elimination, which needs no pivots since a discount makes I - gamma P diagonally dominant.
 // It solves for the correction to the guess, so that each round also refines the last.
 TABRL_INLINE void solve_policy(const Backups& model, const Search& search) {
-  const Int n = model.end;
+  const Int n = model.end, reach = search.reach;
+  const auto row_at = [&](Int state) { return search.band + (2 * state + 1) * reach; };  // indexed by state
   double* change = search.fresh;
-  std::fill_n(search.system, n * (n + 1), 0.0);
+  std::fill_n(search.band, n * (2 * reach + 1), 0.0);
   for (Int state = 0; state < n; ++state) {
-    double* row = search.system + state * (n + 1);  // with a column for termination, which is never read
     const auto [at, terms] = search.choice[state] < 0 ? Span{0, 0} : span(model.outcomes, search.choice[state]);
-    for (Int k = at; k < at + terms; ++k) row[model.successor[k]] -= model.gamma * model.probability[k];
-    row[state] += 1.0;
+    for (Int k = at; k < at + terms; ++k) {
+      if (model.successor[k] < n) row_at(state)[model.successor[k]] -= model.gamma * model.probability[k];
+    }
+    row_at(state)[state] += 1.0;
     change[state] -= search.values[state];
   }
   for (Int state = 0; state < n; ++state) {
-    const double* pivot = search.system + state * (n + 1);
-    Int last = n - 1;
+    double* pivot = row_at(state);
+    const Int beyond = std::min(state + reach + 1, n);
+    Int last = beyond - 1;
     while (last > state && pivot[last] == 0.0) --last;
-    for (Int later = state + 1; later < n; ++later) {
-      double* row = search.system + later * (n + 1);
+    pivot[state] = 1.0 / pivot[state];
+    for (Int later = state + 1; later < beyond; ++later) {
+      double* row = row_at(later);
       if (row[state] == 0.0) continue;
-      const double factor = row[state] / pivot[state];
+      const double factor = row[state] * pivot[state];
       for (Int k = state + 1; k <= last; ++k) row[k] -= factor * pivot[k];
       change[later] -= factor * change[state];
     }
   }
   for (Int state = n - 1; state >= 0; --state) {
-    const double* row = search.system + state * (n + 1);
-    change[state] = (change[state] - dot(row + state + 1, change + state + 1, n - state - 1)) / row[state];
+    const double known = dot(row_at(state) + state + 1, change + state + 1, std::min(reach, n - state - 1));
+    change[state] = (change[state] - known) * row_at(state)[state];
   }
   for (Int state = 0; state < n; ++state) search.fresh[state] += search.values[state];
 }
 
-// Improves the guess until its backup changes it by at most `target`, or for `rounds`. Returns the rounds taken.
-inline Int improve_policies(Backups model, Search search, double target, Int rounds) {
-  for (Int round = 0; round < rounds; ++round) {
-    const auto [low, high, size] =
-        sweep(model, search.values, search.values, search.fresh, search.choice, 0, model.end);
-    if (!((search.ends ? larger(high, -low) : (high - low) / 2) > target)) return round;
+// Improves the guess until its backup changes it by at most `target`, or for `rounds`.
+// Returns the rounds taken, and the changes of that last backup.
+inline std::tuple<Int, Changes> improve_policies(Backups model, Search search, double target, Int rounds) {
+  for (Int round = 0;; ++round) {
+    const Changes changes = sweep(model, search.values, search.values, search.fresh, search.choice, 0, model.end);
+    const auto [low, high, size] = changes;
+    if (round == rounds || !((search.ends ? larger(high, -low) : (high - low) / 2) > target)) return {round, changes};
     if (round < search.exact_from) {
       sweep_policy(model, search);
     } else {
@@ -83,7 +88,6 @@ inline Int improve_policies(Backups model, Search search, double target, Int rou
     const double centre = search.ends ? 0.0 : search.fresh[0];
     for (Int state = 0; state < model.end; ++state) search.values[state] = search.fresh[state] - centre;
   }
-  return rounds;
 }
 
 }  // namespace tabrl

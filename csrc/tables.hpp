@@ -46,6 +46,18 @@ TABRL_INLINE void prefetch_row(const Table& table, Int state, bool whole) {
   if (whole) prefetch(table.values + state * table.rows.width);
 }
 
+// Four at once, so that long rows do not wait on each comparison.
+template <class Value>
+TABRL_INLINE double greatest(const Value* values, Int count) {
+  Value a = values[0], b = a, c = a, d = a;
+  Int k = 0;
+  for (; k + 4 <= count; k += 4) {
+    a = larger(a, values[k]), b = larger(b, values[k + 1]), c = larger(c, values[k + 2]), d = larger(d, values[k + 3]);
+  }
+  for (; k < count; ++k) a = larger(a, values[k]);
+  return larger(larger(a, b), larger(c, d));
+}
+
 TABRL_INLINE Leader find_leader(const double* row, Int count) {
   double value = row[0], rest = -INF;
   for (Int k = 1; k < count; ++k) {
@@ -80,7 +92,7 @@ TABRL_INLINE void rewrite(double* row, Int count, Leader& leader, Int position, 
   if (position == leader.best) {
     if (value > leader.rest) {
       leader.value = value;
-      leader.ties = 1;
+      if (leader.ties != 1) leader.ties = 1;  // a store to half a word would stall the next load of it
       return;
     }
   } else if (larger(old, value) < leader.value) {

@@ -304,7 +304,9 @@ class Search(NamedTuple):
     fresh: Floats
     choice: Ints
     ends: int
-    system: Floats
+    round_trips: int
+    band: Floats
+    reach: int
     exact_from: int
 
 

@@ -6,11 +6,12 @@ A `patient` method is one that the user named. The others give up when another w
 import collections
 import contextlib
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from ..backends.structures import Floats, Ints, Search
+from ..backends.structures import Floats, Ints
+from .compiled import compiled_policy_iteration, is_small
 from .graph import Graph, made_proper
 from .iteration import Iteration, Job
 from .linear import Entries, Linear
@@ -19,8 +20,6 @@ from .process import Chains, Process
 
 MEMORY = 5  # of Anderson's method
 SLOW = 0.85  # the factor by which a sweep shrinks the error, above which the model is not well mixed
-TINY = 128  # states, up to which elimination is quick
-SMALL = 2**16  # outcomes, up to which a sweep costs no more than a few calls
 SMALL_SWEEP = 2**18  # outcomes; below this, copying out a policy saves less than extrapolating
 
 
@@ -94,17 +93,6 @@ def _equations(chain: Process) -> Entries:
     )
 
 
-def compiled_policy_iteration(it: Iteration, patient: bool) -> None:
-    """For a small model, in one call. It gives up after about the time that the other methods take to set up."""
-    process, n = it.process, it.process.n_states
-    exact = n <= TINY and process.gamma < 1 - 1e-6
-    rounds = 24 if exact else min(16 * SMALL // len(process.model.successor), 64)
-    system = np.empty(n * (n + 1) * exact)
-    search = Search(it.values, it.fresh, it.choice, int(process.ends), system, 8 if exact else rounds)
-    it.job.iterations += process.kernels.improve_policies(process.model, search, it.target, rounds)
-    it.check()
-
-
 def _with_leap(process: Process, choice: Ints, values: Floats) -> Ints:
     """In each state the better of `choice` and of heading for the best state, which may lie beyond many rounds."""
     graph = Graph(process)
@@ -148,18 +136,13 @@ METHODS = {
 }
 
 
-def _default_methods(process: Process) -> Sequence[Callable[[Iteration, bool], None]]:
-    """For small models, for well-mixed ones, for deep ones, for any."""
-    outcomes = len(process.model.successor)
-    mixing = anderson if process.shared is not None or outcomes <= SMALL_SWEEP else modified_policy_iteration
-    return [compiled_policy_iteration, mixing, gauss_seidel, policy_iteration][outcomes > SMALL :]
-
-
 def converge(process: Process, job: Job, goal: Callable[[float], float], start: Floats | None = None) -> Iteration:
-    """By the job's method or else by each default in turn."""
+    """By the job's method or else by each in turn: for well-mixed models, for deep ones, for any."""
     it = Iteration(process, job, goal, start)
+    cheap = process.shared is not None or len(process.model.successor) <= SMALL_SWEEP
+    first = compiled_policy_iteration if is_small(process) else anderson if cheap else modified_policy_iteration
     with np.errstate(over="ignore", invalid="ignore"):
-        for method in [METHODS[job.method]] if job.method else _default_methods(process):
+        for method in [METHODS[job.method]] if job.method else [first, gauss_seidel, policy_iteration]:
             method(it, job.method is not None)
             job.finished_by = method.__name__
             if it.done:

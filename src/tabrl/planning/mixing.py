@@ -13,14 +13,14 @@ TOLERANCE = 1e-6  # on the sum of the errors
 
 
 def _settled(
-    step: Callable[[Floats], Floats], values: Floats, enough: Callable[[Floats, Floats], float]
-) -> Floats | None:
-    """Steps until `enough(old, new)` is at most 1, and returns the old. None unless it halves every few steps."""
+    step: Callable[[Floats], Floats], values: Floats, enough: Callable[[Floats, Floats], Any]
+) -> tuple[Floats, Floats] | None:
+    """Steps until `enough(old, new)` is at most 1, and returns those. None unless it halves every few steps."""
     excess: list[float] = []
     while len(excess) < 12 or excess[-1] < excess[-6] / 2:
         excess.append(enough(values, fresh := step(values)))
         if excess[-1] <= 1:
-            return values
+            return values, fresh
         values = fresh
     return None
 
@@ -42,11 +42,12 @@ def quick_shares(matrix: Any, start: Floats, terms: int) -> Floats | None:
     def imbalance(old: Floats, new: Floats) -> float:
         return float(np.abs(new - old).sum())
 
-    shares = _settled(
-        forward, start, lambda old, new: imbalance(old, new) / max(TOLERANCE * new.max() / 1000, rounding)
-    )
-    if shares is None:
+    def excess(old: Floats, new: Floats) -> Any:
+        return imbalance(old, new) / max(TOLERANCE / (8 / new.max() + 1000), rounding)
+
+    if (settled := _settled(forward, start, excess)) is None:
         return None
+    shares, miss = settled[0], imbalance(*settled) + rounding
     hub, cost = int(shares.argmax()), np.ones(len(start))
     cost[hub] -= 1 / shares[hub]
 
@@ -56,5 +57,5 @@ def quick_shares(matrix: Any, start: Floats, terms: int) -> Floats | None:
     steps = _settled(backward, cost, lambda old, new: (np.abs(new - old).max() + rounding * np.abs(old).max()) / 0.5)
     if steps is None:
         return None
-    bound = 2 * (imbalance(shares, forward(shares)) + rounding) * 2 * np.ptp(steps) + abs(shares.sum() - 1)
+    bound = 2 * miss * 2 * np.ptp(steps[0]) + abs(shares.sum() - 1)
     return shares if bound <= TOLERANCE else None

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..backends.structures import Floats, Ints
 from ..tables.pairs import members, offsets, segments
+from .compiled import solve_narrow
 from .graph import Graph
 from .iteration import Iteration
 from .process import Chains, Process
@@ -68,7 +69,8 @@ def gauss_seidel(it: Iteration, patient: bool) -> None:
     order, depth = _order(process, pessimistic)
     if depth < SHALLOW and not patient:
         return
-    budget = 1 if len(order) < NARROW * depth else 20 + depth // 2
+    narrow = len(order) < NARROW * depth and not patient
+    budget = 1 if narrow else 20 + depth // 2
     ordered = _reordered(process, order)
     values, choice = np.append((pessimistic if it.start is None else it.start)[order], 0), ordered.no_choice()
     chains, unsettled = Chains(ordered), 0  # the states nearest the goal settle first, and are then skipped
@@ -86,6 +88,8 @@ def gauss_seidel(it: Iteration, patient: bool) -> None:
             unsettled = max(int((np.abs(values - before) > it.target / 8).argmax()) - 2 * len(order) // (depth + 1), 0)
             for _ in range(POLICY_SWEEPS):
                 chain.sweep_in_place(values, first=unsettled)
+        if narrow:
+            solve_narrow(ordered, values, it)
         if leaving or it.done:
             it.values[order] = values[:-1]
             it.centred(it.values)

@@ -175,14 +175,16 @@ class Process:
         terminal = np.flatnonzero(rows[1:] == rows[:-1])
         pairs = np.insert(used, np.searchsorted(used, rows[terminal]), -1)
         first = offsets(np.maximum(np.bincount(self.state[used], minlength=self.n_states), 1))
-        chosen, share = self.take(pairs), np.where(pairs < 0, 1.0, weights[pairs])
+        chosen = self if len(pairs) == len(used) == len(weights) else self.take(pairs)
+        share = np.where(pairs < 0, 1.0, weights[pairs])
 
         parts = share * chosen.reward
         reward = np.add.reduceat(parts, first[:-1])
         error = zero_cancelled(reward, parts, first[:-1], np.diff(first) + self.terms)
-        probability = chosen.model.probability * np.repeat(share, np.diff(chosen.first_outcome))
+        probability = np.repeat(share, np.diff(chosen.first_outcome))
+        probability *= chosen.model.probability
         outcomes = segments(chosen.first_outcome[first])
-        model = chosen.model._replace(outcomes=outcomes, probability=probability, reward=reward)
+        model = chosen.model._replace(rows=SINGLE, outcomes=outcomes, probability=probability, reward=reward)
         terms = int(np.diff(first).max()) * (self.terms + 1)
         return Process(self.kernels, self.crew, model, self.ends, terms, self.reward_error + error)
 
@@ -199,6 +201,8 @@ class Chains:
 
     def of(self, choice: Ints) -> Process:
         process, chain = self._process, self._chain
+        if process.model.rows.width == 1:  # it is a chain already
+            return process
         if chain is None or not process.model.outcomes.width:
             chain = self._chain = process.take(choice)
         else:

@@ -19,7 +19,7 @@ from ..backends.arrays import Arrays, aligned_zeros
 from ..files.atomic import replacing
 
 FORMAT = 1
-CHUNK = 2**18  # bytes that stay in the cache between reading and summing
+CHUNK = 2**18  # bytes that stay in the cache between summing and reading or writing
 FIXED_PART, ZIP64_PART = 30, 20  # of the bytes before a member
 
 
@@ -35,9 +35,11 @@ def write_archive(path: Any, header: dict[str, Any], arrays: Arrays) -> None:
             padding = -(file.tell() + FIXED_PART + len(member.filename) + 4 + ZIP64_PART) % 64  # for memory maps
             member.extra = struct.pack("<HH", 0xD935, padding) + bytes(padding)
             with archive.open(member, "w", force_zip64=True) as stream:
-                npy.write_array(
-                    stream, np.ascontiguousarray(array) if np.isfortran(array) else array, allow_pickle=False
-                )
+                plain = np.asarray(array, order="C")
+                npy.write_array_header_1_0(stream, npy.header_data_from_array_1_0(plain))
+                raw = plain.reshape(-1).view(np.uint8)
+                for first in range(0, len(raw), CHUNK):
+                    stream.write(raw[first : first + CHUNK].data)
             return member.CRC
 
         sums = {name: add(name, array) for name, array in arrays.items()}

@@ -3,19 +3,12 @@
 from ..structures import Arms, Bandit, Floats, Pulls, Strategy, Ziggurat
 from .arms import Offer, arms_of, credit, pick
 from .curves import widen_bins
-from .platform import Int, Record, inline, kernel, larger
+from .platform import Int, Record, inline, kernel
 from .pointers import local, raw
 from .random import below, draw, seed_stream, uniform
 from .ridge import dot
 from .samplers import normal, normal_from
-
-
-@inline
-def greatest(values: Floats, count: int) -> float:
-    best: float = values[0]
-    for k in range(1, count):
-        best = larger(best, values[k])
-    return best
+from .tables import greatest
 
 
 @inline

@@ -3,16 +3,16 @@
 import math
 from typing import Any
 
-from ..structures import FOLLOW, RANKED, VISIT, Extras, Grid, Linear, Table
+from ..structures import FOLLOW, RANKED, TIED, VISIT, Extras, Floats, Grid, Linear, Table
 from .explore import Row
 from .grids import assign
 from .lanes import Work
 from .linear import scanned, sum_columns
-from .platform import Float, Int, Record, inline, larger, overloads
+from .platform import Float, Int, Record, inline, larger, outline, overloads
 from .pointers import select
 from .schedules import after_visits
 from .segments import span
-from .tables import is_legal, is_masked, kept, visits_to, write
+from .tables import Leader, greatest, is_legal, is_masked, kept, visits_to, write
 
 
 @overloads(Table, Grid)
@@ -61,11 +61,30 @@ def rate_at(work: Work, tally: Record, state: int) -> float:
 
 
 @inline
+def is_wide(table: Any, extras: Extras | None, count: int) -> bool:
+    if extras is not None and extras.cells.layout == TIED:
+        return False
+    return count >= 16 and not is_linear(table) and not is_masked(table)
+
+
+@outline
+def scan_wide(row: Floats, count: int, gathered: Floats) -> Leader:
+    top, best, ties = greatest(row, count), Int(0), Int(0)
+    for k in range(count):
+        gathered[k] = row[k]
+        if gathered[k] >= top:
+            best, ties = best if ties else k, ties + 1
+    return top, math.inf, best, ties
+
+
+@inline
 def scan_row(work: Work, extras: Extras | None, tally: Record, state: int) -> Row:
     begin, count = legal_pairs(work, state)
     rate = rate_at(work, tally, state)
     if extras is not None and work.rule.explorer.kind == FOLLOW:
         return Row(extras.cells.chances[begin:], begin, count, (0.0, 0.0, Int(0), Int(0)), rate)
+    if is_wide(work.table, extras, count):
+        return Row(work.gathered, begin, count, scan_wide(work.table.values[begin:], count, work.gathered), rate)
     sum_columns(work.table, state, work.weights)
     top, best, ties = -math.inf, Int(0), Int(0)
     for k in range(count):
@@ -78,6 +97,8 @@ def scan_row(work: Work, extras: Extras | None, tally: Record, state: int) -> Ro
 @inline
 def scan_best(work: Work, extras: Extras | None, state: int) -> float:
     begin, count = legal_pairs(work, state)
+    if is_wide(work.table, extras, count):
+        return greatest(work.table.values[begin:], count)
     sum_columns(work.table, state, work.weights)
     best: float = scanned(work.table, extras, state, pair_at(work, begin, Int(0)), work.weights)
     for k in range(1, count):

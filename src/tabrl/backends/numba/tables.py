@@ -3,7 +3,7 @@
 import math
 
 from ..structures import Floats, Table
-from .platform import Int, Record, inline, kernel, larger, overloads, smaller
+from .platform import Float, Int, Record, inline, kernel, larger, overloads, smaller
 from .pointers import prefetch, raw, select
 from .random import below
 from .segments import span
@@ -53,6 +53,17 @@ def prefetch_row(table: Table, state: int, whole: bool) -> None:
         prefetch(table.rows.first[state:])
     if whole:
         prefetch(table.values[state * table.rows.width :])
+
+
+@inline
+def greatest(values: Floats, count: int) -> float:
+    a = b = c = d = values[0]
+    for k in range(0, count - 3, 4):
+        a, b = larger(a, values[k]), larger(b, values[k + 1])
+        c, d = larger(c, values[k + 2]), larger(d, values[k + 3])
+    for k in range(count & -4, count):
+        a = larger(a, values[k])
+    return Float(larger(larger(a, b), larger(c, d)))
 
 
 @inline

@@ -15,8 +15,10 @@ from . import (
     planning,
     reports,
     results,
+    saving,
     scale,
     shapes,
+    sweeps,
     waiting,
 )
 from .harness import RESULTS, Settings
@@ -31,6 +33,8 @@ MODULES = (
     bandits,
     planning,
     files,
+    sweeps,
+    saving,
     results,
     overheads,
     hardware,

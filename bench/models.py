@@ -6,17 +6,16 @@ import numpy as np
 from scipy.stats import poisson
 
 import tabrl as tr
+from tabrl.tables.pairs import owners
 
 NAMES = "state", "action", "next_state", "probability", "reward"
 
 
 def columns_of(mdp):
-    first, successor, probability, reward, end = mdp._transitions
-    pair, next_state = np.repeat(np.arange(len(first) - 1), np.diff(first)), successor.copy()
-    next_state[successor == end] = mdp._dynamics.final_states
-    return dict(
-        zip(NAMES, (mdp._pairs.state[pair], mdp._pairs.action[pair], next_state, probability, reward), strict=True)
-    )
+    first, _, probability, reward, _ = mdp._transitions
+    pairs, pair = mdp._pairs, owners(first)
+    columns = pairs.state[pair], pairs.action[pair], mdp._dynamics.next_states(), probability, reward
+    return dict(zip(NAMES, columns, strict=True))
 
 
 def own_model(name):

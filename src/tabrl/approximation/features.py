@@ -11,7 +11,7 @@ from .. import backends, checks
 from ..backends.structures import FUNCTION, TILES, Coder, Floats, Ints
 from ..simulators.functions import rebuilt, require_function
 from ..tables.labels import Labels, as_column, encode
-from ..tables.spaces import MAX_SIZE, StateSpace, flattened
+from ..tables.spaces import MAX_SIZE, StateSpace, as_vectors
 
 Sparse = Any  # a SciPy array in CSR form
 MOST_TILES = 2**20  # beyond this they are hashed, unless `size` says otherwise
@@ -76,11 +76,8 @@ class Basis:
         """For all the states of a model, whose labels are read as vectors unless the features are listed."""
         if self.matrix is not None:
             return self.listing(len(states))
-        labels = states.values
-        vectors = checks.numeric(
-            "the model's states", [flattened(label) for label in labels] if labels.dtype == object else labels[:, None]
-        )
-        matrix = self.transform(vectors)
+        vectors = checks.numeric("the model's states", as_vectors(states.values))
+        matrix = self.transform(vectors.reshape(len(states), -1))
         matrix.eliminate_zeros()
         return matrix
 

@@ -39,12 +39,10 @@ def _body(tools: Tools, function: Function, writes: bool, size: int) -> Function
 
 
 def compile_features(function: Function, size: int, space: StateSpace) -> Any:
-    word, length, writes, compiled = (
-        np.float64 if space.floats else np.int64,
-        space.size,
-        _writes(function),
-        rebuilt(function, jitted),
-    )
+    word = np.float64 if space.floats else np.int64
+    length = space.size
+    writes = _writes(function)
+    compiled = rebuilt(function, jitted)
     arguments = {"state": types.Array(from_dtype(np.dtype(word)), 1, "C", readonly=True)}
     result = compile_for("features", compiled, arguments | ({"out": types.float64[::1]} if writes else {}))
     if not writes and not (isinstance(result, types.UniTuple | types.List) or getattr(result, "ndim", 0) == 1):

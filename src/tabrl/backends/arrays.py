@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks
+from . import Kernels
+from .structures import RANDOM, Records
 
 Arrays = dict[str, NDArray[Any]]
 Shapes = dict[str, tuple[Any, ...]]  # the type, and then the shape for one run
@@ -45,3 +47,10 @@ def widen(arrays: Arrays, name: str, width: int, what: str) -> None:
     if width > old:
         checks.afford(what, math.prod(leading) * width * arrays[name].itemsize)
         arrays[name] = widened(arrays[name], width)
+
+
+def seeded_stream(kernels: Kernels, seed: int) -> Records:
+    """An array of one random stream, which is that of run 0."""
+    stream = np.zeros(1, RANDOM)
+    kernels.seed_table(stream, np.uint64(seed))
+    return stream

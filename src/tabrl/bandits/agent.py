@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import backends, checks
-from ..backends.arrays import copied
+from ..backends.arrays import copied, seeded_stream
 from ..backends.crew import blocks
 from ..backends.structures import (
     BETA_THOMPSON,
@@ -16,7 +16,6 @@ from ..backends.structures import (
     GRADIENT,
     LIN_UCB,
     LINEAR_THOMPSON,
-    RANDOM,
     Batch,
     Floats,
     Ints,
@@ -106,9 +105,7 @@ class Agent(Saveable):
     def _allocate(self, features: int | None) -> None:
         self._arrays = memory.allocate(self.learner, 1, len(self._labels), 1 if features is None else features)
         self._features = features and int(features)
-        stream = np.zeros(1, RANDOM)
-        backends.choose(self.backend).kernels.seed_table(stream, np.uint64(self.seed))
-        self._arrays["minds"]["random"] = stream
+        self._arrays["minds"]["random"] = seeded_stream(backends.choose(self.backend).kernels, self.seed)
         self._bind()
 
     def _bind(self) -> None:
@@ -128,7 +125,7 @@ class Agent(Saveable):
             own = {
                 "_labels": self._labels.copy(),
                 "_positions": self._positions.copy(),
-                "_arrays": copied(self._arrays, slice(None)),
+                "_arrays": copied(self._arrays),
             }
             return {name: getattr(self, name) for name in kept} | own
 

@@ -38,10 +38,8 @@ class Gaussian(Problem):
         drift: float = 0.0,
         centre: float = 0.0,
     ) -> None:
-        count, centre = (
-            checks.integer("arms", 10 if arms is None else arms, 1, MAX_ARMS),
-            checks.number("centre", centre, -LARGEST, LARGEST),
-        )
+        count = checks.integer("arms", 10 if arms is None else arms, 1, MAX_ARMS)
+        centre = checks.number("centre", centre, -LARGEST, LARGEST)
         given = np.full(count, centre) if means is None else bounded("means", means, ("arms",))
         if means is not None and (arms not in (None, len(given)) or centre):
             raise ValueError(f"means gives {len(given)} arms and where they lie; leave out arms= and centre=")

@@ -58,11 +58,6 @@ def make_learner(problem: Any, name: str | None, given: dict[str, Any], option: 
 
 def read_budget(problem: Any, steps: str | None, episodes: str | None) -> dict[str, Any]:
     if steps is None and episodes is None:
-        return {
-            "steps": bandits.STEPS
-            if isinstance(problem, BanditProblem)
-            else LIVE_STEPS
-            if isinstance(problem, Live)
-            else DEFAULT_STEPS
-        }
+        usual = LIVE_STEPS if isinstance(problem, Live) else DEFAULT_STEPS
+        return {"steps": bandits.STEPS if isinstance(problem, BanditProblem) else usual}
     return {"steps": count("--steps", steps), "episodes": count("--episodes", episodes)}

@@ -13,11 +13,6 @@ def symbol(preferred: str, plain: str) -> str:
     return preferred if "utf" in (sys.stdout.encoding or "").lower() else plain
 
 
-def label(value: Any) -> str:
-    """A user's label, with any control character spelled out."""
-    return str(value) if str(value).isprintable() else repr(value)
-
-
 def print_fields(fields: dict[str, Any]) -> None:
     width = max(map(len, fields))
     for name, value in fields.items():

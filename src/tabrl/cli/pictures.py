@@ -6,7 +6,8 @@ import numpy as np
 
 from ..planning.solution import Solution
 from ..plots.layout import find_grid
-from .output import label, print_table, symbol
+from ..tables.labels import printable
+from .output import print_table, symbol
 from .sources import Loaded
 
 MAX_ROWS = 40
@@ -33,10 +34,10 @@ def print_states(loaded: Loaded, solution: Solution, everything: bool) -> None:
         return
 
     def chosen(row: Any) -> str:
-        actions = [label(action) for action in mdp.actions[row > 0]]
+        actions = [printable(action) for action in mdp.actions[row > 0]]
         return f"any of {len(actions)}" if len(actions) > 4 else " or ".join(actions) or "(terminal)"
 
     shown = range(mdp.n_states if everything else min(mdp.n_states, MAX_ROWS))
-    rows = [(label(mdp.states[s]), *(f"{v[s]:.6f}" for v in columns.values()), chosen(weights[s])) for s in shown]
+    rows = [(printable(mdp.states[s]), *(f"{v[s]:.6f}" for v in columns.values()), chosen(weights[s])) for s in shown]
     print_table([("state", *columns, title), *rows])
     print(f"and {mdp.n_states - len(rows):,} more, which --all prints\n" if len(rows) < mdp.n_states else "")

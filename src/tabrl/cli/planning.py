@@ -8,10 +8,11 @@ import typer
 from ..planning import verbs
 from ..planning.methods import METHODS
 from ..planning.solution import Solution
+from .destinations import check_out, check_plot, write_out, write_plot
 from .options import DEFAULT_GAMMA, Average, Backend, Gamma, IsLog, Json, Out, Plot, Problem, Settings, Start, Threads
 from .output import print_fields, print_json
 from .pictures import print_states
-from .sources import Loaded, check_out, check_plot, load_model, read_policy, write_out, write_plot
+from .sources import Loaded, load_model, read_policy
 
 Horizon = Annotated[int | None, typer.Option(help="A number of steps; gamma is then 1 unless given.")]
 Tolerance = Annotated[float | None, typer.Option(help="The largest error to accept.  [default: 1e-8]")]

@@ -10,10 +10,11 @@ import typer
 from .. import checks
 from ..experiments.results import WORST
 from ..experiments.sweep import sweep as run_sweep
+from .destinations import check_out, check_plot, write_plot
 from .learners import NAMES, make_learner, read_budget
 from .options import Backend, Gamma, IsLog, Json, Plot, Problem, Settings, Start, Threads, named_values
 from .output import print_fields, print_json
-from .sources import check_out, check_plot, load, write_plot
+from .sources import load
 
 
 def sweep(

@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
@@ -13,6 +13,7 @@ from ..errors import Interrupted
 from ..learning.train import train as run_training
 from ..problems.mdp import MDP
 from . import bandits, report
+from .destinations import check_out, check_plot, write_out, write_plot
 from .learners import DEFAULT_STEPS, NAMES, make_learner, read_budget
 from .options import (
     SCHEDULES,
@@ -29,7 +30,7 @@ from .options import (
     Threads,
     named_values,
 )
-from .sources import check_out, check_plot, load, write_out, write_plot
+from .sources import load
 
 RATE = f"A number, or {SCHEDULES}."
 
@@ -72,33 +73,20 @@ def train(
     check_plot(plot)
     ways = {"alpha": alpha, "epsilon": epsilon, "temperature": temperature, "initial": initial, "lam": lam}
     flags = {"gamma": gamma, "average": average or None, "proportional": proportional or None, "policy": policy}
-    given, others = (
-        {key: value for key, value in (ways | flags).items() if value is not None},
-        named_values("--set", setting),
-    )
+    given = {key: value for key, value in (ways | flags).items() if value is not None}
+    others = named_values("--set", setting)
     if strays := others.keys() & (ways | flags | {"explore": None}).keys():
         raise ValueError(f"{min(strays)} has its own option; give it there, not with --set")
     chosen, budget = make_learner(subject, learner, given | others, "--set"), read_budget(subject, steps, episodes)
     if isinstance(subject, BanditProblem) and (steps, episodes, runs) == (None, None, None):
         runs = bandits.RUNS
 
-    features = _tiles(tiles)
-    run_training(
-        subject, chosen, steps=1, features=features, threads=threads, backend=backend
-    )  # so that compiling is not timed
+    options: Any = {"features": _tiles(tiles), "threads": threads, "backend": backend}
+    run_training(subject, chosen, steps=1, **options)  # so that compiling is not timed
     began, stopped = time.perf_counter(), False
     try:
         run = run_training(
-            subject,
-            chosen,
-            **budget,
-            runs=runs,
-            seed=seed,
-            actors=actors,
-            features=features,
-            threads=threads,
-            backend=backend,
-            checkpoint=checkpoint,
+            subject, chosen, **budget, runs=runs, seed=seed, actors=actors, checkpoint=checkpoint, **options
         )
     except Interrupted as interruption:
         run, stopped = interruption.run, True

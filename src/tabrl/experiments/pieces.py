@@ -16,7 +16,6 @@ from ..learning.run import Run
 from ..learning.train import begin
 from ..learning.training import Request, Training
 from ..simulators.live import Live
-from ..tables.hashing import index_of
 
 PIECE_STEPS = 2**22  # enough that sending a piece costs little beside training it
 MOST_PIECES = 32  # of one learner
@@ -39,21 +38,15 @@ class Plan(NamedTuple):
     @property
     def blocks(self) -> list[tuple[int, int]]:
         """They depend on nothing that a restart may change."""
-        steps, runs = (
-            max(self.budget.amount, 1) * (1 if self.budget.unit == "step" else EPISODE_STEPS),
-            self.request.runs,
-        )
+        steps = max(self.budget.amount, 1) * (1 if self.budget.unit == "step" else EPISODE_STEPS)
+        runs = self.request.runs
         return blocks(runs, max(-(-runs // MOST_PIECES), -(-PIECE_STEPS // steps)))
 
     def begun(self, learner: Any, first: int, last: int) -> Training:
-        training = begin(
-            self.problem,
-            learner,
-            self.request._replace(runs=last - first, first_run=first),
-            backends.choose(self.backend).kernels,
-        )
-        amount, unit = self.budget
-        training.extend(training.budget(*((amount, None) if unit == "step" else (None, amount))))
+        request = self.request._replace(runs=last - first, first_run=first)
+        training = begin(self.problem, learner, request, backends.choose(self.backend).kernels)
+        training.check_budget(self.budget)
+        training.extend(self.budget)
         return training
 
 
@@ -98,17 +91,12 @@ def joined(training: Training, results: list[Result], plan: Plan) -> Run:
             arrays[name] = _stacked(
                 parts, getattr(vars(training).get("store"), "unmet", None) if name == "twins" else slots
             )
-    training.request, training.started, backend = (
-        training.request._replace(runs=plan.request.runs),
-        True,
-        backends.choose(plan.backend).name,
-    )
+    training.request, backend = training.request._replace(runs=plan.request.runs), backends.choose(plan.backend).name
     if not plan.tables:
         return ScoredRun(training, arrays, backend)
     if "keys" in arrays:
         arrays["room"] = np.full_like(arrays["room"], arrays["keys"].shape[1] // training.problem.state_size)
-        arrays["slots"] = index_of(arrays, training.problem.state_size)
-    training.arrays = arrays
+    training.adopt(arrays, started=True)
     return training.results(True, backend)
 
 
@@ -117,7 +105,7 @@ class ScoredRun(Run):
 
     def __init__(self, training: Training, arrays: Arrays, backend: str) -> None:
         super().__init__(training, True, backend)
-        training.arrays = {name: array for name, array in arrays.items() if name not in SCORES}
+        training.adopt({name: array for name, array in arrays.items() if name not in SCORES}, started=True)
         self._exact = {name: array for name, array in arrays.items() if name in SCORES}
         whole = training.results(True, backend)
         vars(self).update(

@@ -12,6 +12,7 @@ from .. import checks
 from ..backends.structures import Floats
 from ..keeping import Plottable, Tabular
 from ..learning.run import Run
+from ..tables.labels import printable
 from .grids import settings_of
 from .statistics import Estimate, estimate
 
@@ -47,7 +48,7 @@ class Summary:
 
         cells = [[self.metric, "mean (95%)", "interquartile mean (95%)", "runs", "diverged", "infinite"]]
         for name, row in list(self.rows.items())[:most]:
-            label = str(name) if str(name).isprintable() else repr(name)
+            label = printable(name)
             cells.append([label, shown(row.mean, row.interval), shown(row.iqm, row.iqm_interval), *map(str, row[4:])])
         more = len(self.rows) + 1 - len(cells)
         return cells + [[f"and {more:,} more", *[""] * 5]] * bool(more)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bandits.training import BanditRun
+from ..bandits.results import BanditRun
 from ..experiments.results import Sweep
 from ..learning.curve import Curve
 from ..learning.run import Run
@@ -16,6 +16,7 @@ from ..problems.columns import start_distribution
 from ..problems.mdp import MDP
 from ..tables.hashed import HashedTable
 from ..tables.labels import Labels, encode
+from ..tables.pairs import owners
 from ..tables.policy import Policy
 from ..tables.values import BaseTable, QTable
 from ..tables.vector_policy import TablePolicy, VectorPolicy, first_best
@@ -57,12 +58,11 @@ def columns_of(thing: Any) -> Columns:
 
 @columns_of.register
 def _model(mdp: MDP) -> Columns:
-    pairs, (first, successor, probability, reward, end), final_states = mdp._dynamics
-    ends, next_state = successor == end, successor.copy()
-    next_state[ends] = final_states
+    pairs, (first, successor, probability, reward, end), _ = mdp._dynamics
+    ends, next_state = successor == end, mdp._dynamics.next_states()
     # A state that no outcome mentions is kept by an outcome that cannot happen.
     unseen = np.flatnonzero(pairs.terminal & (np.bincount(next_state, minlength=mdp.n_states) == 0))
-    pair = np.pad(np.repeat(np.arange(len(pairs)), np.diff(first)), (0, len(unseen)), "edge")
+    pair = np.pad(owners(first), (0, len(unseen)), "edge")
     state, next_state = pairs.state[pair], np.append(next_state, unseen)
     columns: Columns = {
         "state": Coded(pairs.states, state),

@@ -8,7 +8,6 @@ from ..backends.structures import Floats
 from ..problems.columns import Dynamics, gather
 from ..problems.mdp import MDP
 from ..tables.labels import Labels
-from ..tables.pairs import Pairs
 from .headers import Wanted
 from .sheet import Coded, Sheet, open_sheet
 from .sources import is_source
@@ -65,7 +64,7 @@ def _dynamics(coded: dict[str, Coded], numbers: dict[str, Any]) -> Dynamics:
     except ValueError:
         gather(numbers | dict(labelled), None, None)  # to name the labels
         raise
-    return built._replace(pairs=Pairs(states, actions, built.pairs.first, built.pairs.action))
+    return built.labelled(states, actions)
 
 
 def _start_in_rows(sheet: Sheet, origins: Coded, successors: Coded) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..backends.structures import Flags, Floats
 from ..tables.labels import Label, Labels, encode
+from .cells import flag_in, is_vector, label_in, mark_in, number_in
 from .database import connect, quoted
 from .headers import Wanted
 from .sources import Source, open_source
@@ -27,25 +28,6 @@ class Coded(NamedTuple):
     def values(self) -> NDArray[Any]:
         values: NDArray[Any] = self.labels.values[self.codes]
         return values
-
-
-def _number(cell: str) -> str:
-    respelled = f"translate({cell}::varchar, ',\N{MINUS SIGN}\N{NO-BREAK SPACE}', '.- ')"
-    return f"coalesce(try_cast({cell} as double), try_cast({respelled} as double))"
-
-
-def _mark(cell: str) -> str:
-    """1 for a decimal point, 2 for a decimal comma, 3 for a comma that could also set off thousands."""
-    thousands = rf"regexp_full_match({cell}, '\s*\D?[1-9]\d?\d?,\d\d\d\s*')"
-    return f"(case when contains({cell}, '.') then 1 when contains({cell}, ',') then 2 + {thousands}::int else 0 end)"
-
-
-def _flag(cell: str) -> str:
-    """The usual spellings are set apart, which makes them four times as quick to read."""
-    word = f"try_cast(trim({cell}::varchar) as boolean)"
-    number = f"case {_number(cell)} when 0 then false when 1 then true end"
-    usual = f"try_cast({cell}::varchar as boolean)"
-    return f"case when {usual} is not null then {usual} else coalesce({word}, {number}) end"
 
 
 class Sheet:
@@ -73,20 +55,15 @@ class Sheet:
     def _cell(self, role: str, k: int) -> str:
         c, kind = f"c{k}", self.source.types[k]
         if role in NUMBERS:
-            return f"try_cast({c} as double) {c}" if self.source.typed else f"{_number(c)} {c}, {_mark(c)}::int1 m{k}"
+            return (
+                f"try_cast({c} as double) {c}" if self.source.typed else f"{number_in(c)} {c}, {mark_in(c)}::int1 m{k}"
+            )
         if role in FLAGS:
-            return f"{_flag(c)} {c}"
-        # A label is kept as an integer if it is written as one, and as text only if not.
-        if kind in ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "BOOLEAN"):
-            return f"{c}::bigint i{k}, null::varchar t{k}"
-        if kind in ("FLOAT", "DOUBLE"):
-            whole = f"case when {c} = floor({c}) and abs({c}) < 9e18 then {c}::bigint end"
-            return f"{whole} i{k}, case when i{k} is null and not isnan({c}) then {c}::double::varchar end t{k}"
-        if kind.endswith("]") and "INT" in kind:
+            return f"{flag_in(c)} {c}"
+        if is_vector(kind):
             self._literals.add(k)
-            return f"null::bigint i{k}, '(' || array_to_string({c}, ',') || ',)' t{k}"
-        whole = f"case when {c}::varchar < ':' then try_cast({c}::varchar as bigint) end"  # the digits end at ':'
-        return f"{whole} i{k}, nullif({c}::varchar, i{k}::varchar) t{k}"
+        whole, text = label_in(c, kind, f"i{k}")
+        return f"{whole} i{k}, {text} t{k}"
 
     def _one(self, aggregate: str) -> Any:
         return self._run(f"select {aggregate} from sheet").fetchone()[0]
@@ -142,13 +119,13 @@ class Sheet:
 
     def fractional(self, *columns: int) -> list[Floats] | None:
         """Columns that may hold labels, if they hold numbers that are not all written as integers. Empty is NaN."""
-        numeric = " and ".join(f"(c{k} is null or {_number(f'c{k}')} is not null)" for k in columns)
+        numeric = " and ".join(f"(c{k} is null or {number_in(f'c{k}')} is not null)" for k in columns)
         marked = " or ".join(f"regexp_matches(c{k}, '[.,eE]')" for k in columns)
         if not self._one(f"bool_or({marked})") or not self._one(f"bool_and({numeric})"):
             return None
         if not self.source.typed:
-            self._check_marks(list(columns), _mark("c{0}"))
-        return [self._fetch(f"coalesce({_number(f'c{k}')}, 'nan')") for k in columns]
+            self._check_marks(list(columns), mark_in("c{0}"))
+        return [self._fetch(f"coalesce({number_in(f'c{k}')}, 'nan')") for k in columns]
 
     def labels(self, *columns: int) -> list[Coded]:
         """Some columns that share their labels."""

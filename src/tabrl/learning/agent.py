@@ -8,11 +8,12 @@ import numpy as np
 
 from .. import backends, checks
 from ..approximation.features import TileCoding
+from ..backends.arrays import seeded_stream
 from ..backends.structures import ACT, OBSERVE, OFFERED
 from ..errors import DivergenceError
 from ..keeping import Saveable
 from ..simulators.base import MAX_ACTIONS, VectorProblem
-from ..simulators.policies import Follower
+from ..simulators.follower import Follower
 from ..tables.spaces import MAX_SIZE, StateSpace, read_shape
 from .learners import Learner, require_learner
 from .on_model import TERMINATES
@@ -57,15 +58,11 @@ class Agent(Saveable):
             space = StateSpace(checks.integer("state_size", state_size, 1, MAX_SIZE), features is not None)
         else:
             space = StateSpace.box(read_shape("n_states", n_states))
-        problem, choice = (
-            VectorProblem(space, checks.integer("n_actions", n_actions, 1, MAX_ACTIONS), True),
-            backends.choose(backend),
-        )
+        problem = VectorProblem(space, checks.integer("n_actions", n_actions, 1, MAX_ACTIONS), True)
+        choice = backends.choose(backend)
         request = Request(1, checks.seed_or_drawn(seed), "episode", False, table, dtype, features)
         training = AgentTraining(problem, require_learner(learner), request).allocated(table, choice.kernels)
-        stream = training.arrays["lanes"]["random"][0].copy()
-        choice.kernels.seed_table(stream, np.uint64(request.seed))
-        training.arrays["lanes"]["random"] = stream
+        training.arrays["lanes"]["random"] = seeded_stream(choice.kernels, request.seed)
         self.__setstate__({"_training": training, "backend": choice.name})
 
     def __getstate__(self) -> dict[str, Any]:

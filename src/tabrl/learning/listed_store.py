@@ -25,27 +25,19 @@ class ListedStore(LinearStore):
         bare = request._replace(table=None)
         self.inner: Any
         if isinstance(problem, MDP):
-            self.inner, self.matrix = (
-                PairStore(problem, method, initial, bare),
-                self.features.of_labels(problem._pairs.states),
-            )
+            self.inner = PairStore(problem, method, initial, bare)
+            self.matrix = self.features.of_labels(problem._pairs.states)
         elif problem.shape is None:
             raise ValueError(f"{self.features} lists its states by position, which needs a problem with a shape")
         else:
-            self.inner, self.matrix = (
-                RowStore(problem, method, initial, bare),
-                self.features.listing(problem._space.n_states),
-            )
-        self.widest, self.masked, self.sharing = (
-            max(self.inner.widest, self.columns),
-            self.inner.masked,
-            self.inner.sharing,
-        )
+            self.inner = RowStore(problem, method, initial, bare)
+            self.matrix = self.features.listing(problem._space.n_states)
+        self.widest = max(self.inner.widest, self.columns)
+        self.masked = self.inner.masked
+        self.sharing = self.inner.sharing
         self.followed, self.terms = self.inner.followed, segments(self.matrix.indptr.astype(np.int64))
-        self.most_terms, self.active = (
-            max(int(np.diff(self.terms.first).max()), 1),
-            self.matrix.indices.astype(np.int64),
-        )
+        self.most_terms = max(int(np.diff(self.terms.first).max()), 1)
+        self.active = self.matrix.indices.astype(np.int64)
 
     @property
     def n_stamps(self) -> int:

@@ -13,8 +13,8 @@ from ..backends.progress import Bar
 from ..backends.structures import ACT, FRESH, OBSERVE, OFFERED
 from ..errors import SimulatorError, TooLargeError
 from ..simulators.base import endless
+from ..simulators.follower import Follower
 from ..simulators.live import LONGEST_LIVE_EPISODE, Live
-from ..simulators.policies import Follower
 from .learners import Learner
 from .on_model import TERMINATES
 from .training import Request
@@ -39,9 +39,8 @@ class LiveTraining(TurnTaking):
 
     def allocated(self, table: Any, kernels: Kernels) -> "LiveTraining":
         super().allocated(table, kernels)
-        self.arrays["number"][:] = self.request.first_run + np.arange(
-            len(self)
-        )  # which a run keeps when it is taken from among the others
+        # A run keeps its number when it is taken from among the others.
+        self.arrays["number"][:] = self.request.first_run + np.arange(len(self))
         return self
 
     def advance(self, kernels: Kernels, crew: Crew, bar: Bar) -> None:

@@ -11,18 +11,19 @@ from ..backends.arrays import widen
 from ..backends.crew import Crew
 from ..backends.structures import Model
 from ..checks import Budget
-from ..planning.graph import endless_state
+from ..planning.reach import endless_state
 from ..problems.mdp import MDP
 from ..problems.sampling import build_model
 from ..tables.pairs import piece_of
 from .learners import Learner
 from .linear_store import setting_of
 from .listed_store import ListedStore
+from .looping import Looping
 from .method import NEEDS_POSITIVE, Method
 from .pair_store import PairStore
 from .results import ValueRun
 from .scores import Judge
-from .stepping import NO_LIMIT, Looping
+from .stepping import NO_LIMIT
 from .training import Request
 
 MAX_EVALUATIONS = 100_000
@@ -67,23 +68,22 @@ class ModelTraining(Looping):
         mdp, anywhere = self.problem, self.method.exploring_starts
         return mdp._remember((Model, anywhere), lambda: build_model(mdp, anywhere, kernels, crew))
 
-    def budget(self, steps: int | None, episodes: int | None) -> Budget:
-        budget, mdp, anywhere = super().budget(steps, episodes), self.problem, self.method.exploring_starts
+    def check_budget(self, budget: Budget) -> None:
+        mdp, anywhere = self.problem, self.method.exploring_starts
         every, followed = self.request.evaluate_every, self.store.followed
         if every and budget.unit == self.request.unit and budget.amount // every > MAX_EVALUATIONS:
             raise ValueError(f"evaluate_every={every} would evaluate each run more than {MAX_EVALUATIONS:,} times")
         if budget.unit == "step" or mdp.time_limit is not None:
-            return budget
+            return
         if followed is None:
             state = mdp._remember((endless_state, anywhere), lambda: endless_state(mdp, None, anywhere))
         else:
             state = endless_state(mdp, followed, anywhere)
         if state is not None:
             raise ValueError(
-                f"episodes={episodes} might never be reached: an episode that comes to state {state!r} cannot end"
+                f"episodes={budget.amount} might never be reached: an episode that comes to state {state!r} cannot end"
                 f"{'' if followed is None else ' under this policy'}. Give steps=, or give the problem a time_limit"
             )
-        return budget
 
     def pause(self, kernels: Kernels) -> Any:
         """Scores the runs that stand at a mark for the first time."""

@@ -14,10 +14,10 @@ from ..errors import SimulatorError
 from ..simulators.base import LONGEST_EPISODE, endless, stride_of
 from ..simulators.simulator import Simulator
 from .learners import Learner
+from .looping import Looping
 from .method import NEEDS_POSITIVE
 from .on_model import TERMINATES
 from .on_vectors import method_and_store
-from .stepping import Looping
 from .training import FIRST_CALL_CELLS, Request
 
 

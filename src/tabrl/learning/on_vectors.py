@@ -4,12 +4,14 @@ from typing import Any
 
 from ..backends.structures import EPSILON_GREEDY
 from ..simulators.base import VectorProblem
+from ..tables.hashed import HashedTable
 from .coded_store import CodedStore
+from .hashed_store import HashedStore
 from .learners import Learner
 from .linear_store import setting_of
 from .listed_store import ListedStore
 from .method import Method
-from .row_store import row_store
+from .row_store import RowStore
 from .training import Request
 
 
@@ -21,7 +23,10 @@ def method_and_store(problem: VectorProblem, learner: Learner, request: Request)
     if method.policy is not None:  # the policy acts inside the environment, which leaves the kernel one action
         explorer = method.rule.explorer._replace(kind=EPSILON_GREEDY)
         method = method._replace(rule=method.rule._replace(explorer=explorer))
-    store: Any = (
-        row_store if request.features is None else CodedStore if request.features.matrix is None else ListedStore
-    )
-    return method, store(problem, method, learner.initial, request)
+    return method, _kind_of_store(problem, request)(problem, method, learner.initial, request)
+
+
+def _kind_of_store(problem: VectorProblem, request: Request) -> Any:
+    if request.features is not None:
+        return CodedStore if request.features.matrix is None else ListedStore
+    return RowStore if problem.shape and not isinstance(request.table, HashedTable) else HashedStore

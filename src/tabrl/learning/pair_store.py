@@ -10,8 +10,9 @@ from ..backends.arrays import Arrays, Shapes
 from ..backends.crew import Crew
 from ..backends.structures import LEADER, RANKED, SCANNED, TIED, Flags, Grid, Ints, Positions, Table
 from ..problems.mdp import MDP
+from ..tables.aligning import as_policy
 from ..tables.pairs import reduce_pieces
-from ..tables.policy import Policy, as_policy
+from ..tables.policy import Policy
 from ..tables.spaces import NO_SPACE, StateSpace
 from ..tables.values import QTable, ValueTable
 from .method import Method
@@ -39,10 +40,8 @@ class PairStore(Store):
         layout = (
             TIED if self.cell is not None else SCANNED if method.lam or method.gradient or request.features else RANKED
         )
-        self.sharing, self.needs_extras = (
-            (layout, no_cells if self.cell is None else self.cell, chances),
-            layout != RANKED,
-        )
+        self.sharing = (layout, no_cells if self.cell is None else self.cell, chances)
+        self.needs_extras = layout != RANKED
         self.ranked = layout == RANKED and self.dtype == np.float64
 
     def shapes(self) -> Shapes:

@@ -146,7 +146,7 @@ class Run(Plottable, Saveable, Tabular):
         if training.mapped:
             raise ValueError("a run loaded with mmap=True is read-only; load it without to resume it")
         if steps is not None or episodes is not None:
-            budget = training.budget(steps, episodes)
+            training.check_budget(budget := checks.budget(steps, episodes))
         elif not training.unfinished().any():
             raise ValueError("this run has used its budget; give steps= or episodes= to train for more")
         name, crew, bar = backends.choose(backend).name, Crew(threads), Bar("training", progress)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..backends.arrays import Arrays
 from ..backends.structures import Flags, Floats
-from ..planning.graph import reachable
+from ..planning.reach import reachable
 from ..planning.solution import Solution
 from ..planning.verbs import evaluate, solve
 from ..problems.mdp import MDP

@@ -1,8 +1,6 @@
 """What every training of values has in common, whatever the problem and the store."""
 
-import abc
 import copy
-import functools
 from typing import Any
 
 import numpy as np
@@ -10,8 +8,6 @@ import numpy as np
 from .. import checks
 from ..backends import Kernels
 from ..backends.arrays import Arrays, Shapes, allocate, widen
-from ..backends.crew import Crew
-from ..backends.progress import Bar
 from ..backends.structures import EPISODE, MAX_BINS, STEP, TALLY, Curves, Extras, Flags, Ints, Rule, Runs
 from ..checks import Budget
 from . import memory
@@ -20,7 +16,7 @@ from .linear_store import why_features_diverge
 from .method import Method
 from .results import ValueRun
 from .stores import Store
-from .training import FIRST_CALL_CELLS, Request, Training
+from .training import Request, Training
 
 UNITS = "step", "episode"
 NO_LIMIT = 2**63 - 1
@@ -30,8 +26,6 @@ MAX_ACTORS = 2**16
 
 
 class Stepping(Training):
-    step_cost = 8  # the least that a step is taken to cost, in cells read
-
     def __init__(self, problem: Any, learner: Learner, method: Method, store: Store, request: Request) -> None:
         self.problem, self.learner, self.method, self.store = problem, learner, method, store
         many = request.features is None and method.one_step and request.unit == "step" and store.size > LARGE_TABLE
@@ -115,72 +109,3 @@ class Stepping(Training):
         before = done.sum(dtype=float)
         work = max(self.arrays["goals"][:, 1 - self.by_steps].sum(dtype=float) - before, 1)
         return work, lambda: (done.sum() - before) / work
-
-
-class Looping(Stepping):
-    """A training whose kernel takes the steps itself, in a model or a simulator."""
-
-    @abc.abstractmethod
-    def environment(self, kernels: Kernels, crew: Crew) -> Any: ...
-
-    def unblock(self, kernels: Kernels) -> None:
-        self.make_room(kernels, np.zeros(0, np.int64))
-
-    def pause(self, kernels: Kernels) -> Any:
-        """Called whenever every run has stopped. Returns where each is to stop next, in units of the curve."""
-        return NO_LIMIT
-
-    def guarded(self, kernel: Any) -> Any:
-        return kernel
-
-    def watch(self) -> None:
-        """Called after each call of the kernel."""
-
-    def start(self, kernels: Kernels, crew: Crew) -> None:
-        self.store.start(self.arrays, kernels, crew)
-        size, seed = (
-            FIRST_CALL_CELLS // (self.step_cost + self.store.widest) // self.actors,
-            np.uint64(self.request.seed),
-        )
-        while not self.started:
-            crew.spread(
-                self.guarded(kernels.start_td),
-                self.environment(kernels, crew),
-                *self.lower(),
-                seed,
-                count=len(self),
-                size=size,
-            )
-            if self.tallies["full"].any():
-                self.unblock(kernels)
-            else:
-                self.started = True
-
-    def advance(self, kernels: Kernels, crew: Crew, bar: Bar) -> None:
-        if not self.started:  # starting again after Ctrl-C does no harm
-            self.start(kernels, crew)
-        tallies, method, limit = self.tallies, self.method, f"{self.request.unit}_limit"
-        cost = (
-            max(self.store.widest, self.step_cost)
-            * (1 + method.planning_steps + 16 * bool(method.lam))
-            * self.store.most_terms
-        )
-        quantum, (work, share_done) = FIRST_CALL_CELLS // cost + 1, self.measure()
-        if self.by_steps and work <= quantum:  # over before a thread could start
-            crew.threads = 1
-
-        def after_call() -> None:
-            self.watch()
-            bar.show(share_done)
-
-        while True:
-            marks = self.pause(kernels)
-            if not (going := self.unfinished()).any():
-                return
-            if tallies["full"].any():
-                self.unblock(kernels)
-            tallies["step_limit"], tallies["episode_limit"] = self.arrays["goals"].T
-            np.minimum(tallies[limit], marks, out=tallies[limit])
-            tallies["step_limit"][~going] = 0
-            call = functools.partial(self.guarded(kernels.advance_td), self.environment(kernels, crew), *self.lower())
-            crew.drive(call, len(self), quantum, after_call)

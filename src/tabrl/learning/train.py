@@ -70,12 +70,11 @@ def train(
         from ..saving.checkpoints import Checkpoint
 
         kept = Checkpoint(checkpoint)
-    options = table, dtype, features, actors, curve, evaluate_every, record
-    request = read_request(
-        runs, kept.seed if kept and seed is None else seed, checks.budget(steps, episodes).unit, *options
-    )
+    budget, options = checks.budget(steps, episodes), (table, dtype, features, actors, curve, evaluate_every, record)
+    request = read_request(runs, kept.seed if kept and seed is None else seed, budget.unit, *options)
     training = begin(problem, learner, request, choice.kernels)
-    budget, run = training.budget(steps, episodes), training.results(runs is not None, choice.name)
+    training.check_budget(budget)
+    run = training.results(runs is not None, choice.name)
     if kept:
         kept.go_on(training, table, budget)
     training.extend(budget, in_all=True)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import checks
 from ..backends import Kernels
 from ..backends.arrays import Arrays, copied
 from ..backends.crew import Crew
 from ..backends.progress import Bar
 from ..backends.structures import Flags
 from ..checks import Budget
+from ..tables.hashing import with_index
 
 if TYPE_CHECKING:
     from .run import Run
@@ -75,6 +75,11 @@ class Training(abc.ABC):
         """What a file or another process needs: all but a hashed table's index, which its keys give again."""
         return {name: array for name, array in self.filled.items() if name != "slots"}
 
+    def adopt(self, portable: Arrays, started: bool) -> None:
+        """Takes the arrays that came from a file or another process."""
+        self.arrays = with_index(portable, self.problem.state_size) if "keys" in portable else portable
+        self.started = started
+
     def copy(self, runs: Any = ALL) -> Self:
         twin = copy.copy(self)
         twin.arrays, twin.origin = copied(self.filled, runs), self.origin if runs is ALL else None
@@ -88,8 +93,9 @@ class Training(abc.ABC):
         vars(twin).update(self.__getstate__())
         return twin
 
-    def budget(self, steps: int | None, episodes: int | None) -> Budget:
-        return checks.budget(steps, episodes)
+    def check_budget(self, budget: Budget) -> None:
+        """Refuses one that could not be met."""
+        return
 
     def limit_memory(self, limit: int) -> None:
         raise ValueError("memory_limit is for a hashed table, and this run has none")

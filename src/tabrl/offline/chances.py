@@ -8,10 +8,11 @@ import numpy as np
 from .. import checks
 from ..backends.structures import Floats
 from ..simulators.policies import is_uniform
+from ..tables.aligning import as_policy
 from ..tables.labels import Labels, as_label, by_label
 from ..tables.pairs import Pairs, offsets
-from ..tables.policy import Policy, as_policy
-from ..tables.spaces import flattened
+from ..tables.policy import Policy
+from ..tables.spaces import as_vectors
 from ..tables.vector_policy import VectorPolicy, first_best
 from .log import Log
 
@@ -105,8 +106,7 @@ def _of_labels(policy: Policy, states: Labels, actions: Labels) -> Floats:
 
 
 def _of_vectors(policy: VectorPolicy, states: Any, actions: Labels, masks: Any) -> Floats:
-    vectors = [flattened(label) for label in states] if states.dtype == object else states
-    scores = policy._scores_at(policy._space.words("the log's states", vectors))
+    scores = policy._scores_at(policy._space.words("the log's states", as_vectors(states)))
     known = np.isfinite(scores)
     if masks is not None and masks.shape == known.shape:
         known &= masks

@@ -8,8 +8,9 @@ import numpy as np
 
 from .. import checks
 from ..problems.mdp import MDP
+from ..simulators.follower import Follower
 from ..simulators.live import Live
-from ..simulators.policies import Follower, is_uniform
+from ..simulators.policies import is_uniform
 from ..simulators.simulate import prepared, roll
 from ..simulators.simulator import Simulator
 from .log import Log
@@ -37,7 +38,7 @@ def collect(problem: Any, policy: Any = "uniform", *, steps: int, seed: int | No
         columns["propensity"] = 1 / (columns["legal"].sum(axis=1) if stepped._masked else np.full(steps, len(actions)))
     log = Log(**columns)
     log._labels = states, actions
-    log._box = stepped._space if stepped.shape and not stepped._space.edges else None
+    log._box = stepped._box
     return log
 
 

@@ -30,10 +30,8 @@ class DiscountFit(NamedTuple):
 def _choices(pairs: Pairs, log: Log) -> Ints:
     """How often each pair was chosen."""
     found = log._positions
-    state, action = (
-        pairs.states.find_all(found.states)[found.state],
-        pairs.actions.find_all(found.actions)[found.action],
-    )
+    state = pairs.states.find_all(found.states)[found.state]
+    action = pairs.actions.find_all(found.actions)[found.action]
     pair = np.where(state < 0, -1, pairs.find(state, action))
     if pair[row := pair.argmin()] < 0:
         raise ValueError(

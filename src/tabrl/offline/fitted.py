@@ -13,7 +13,7 @@ from .inputs import Inputs
 from .log import Log, require_log, sums_to_come
 from .model import dead_ends, learnable
 from .provenance import mark_of
-from .regression import Fit
+from .regression import Fit, horizon_of
 
 UNDISCOUNTED_ITERATIONS = 1000
 SETTLED = 1e-6  # a change of targets, as a share of the largest, that ends the iterations
@@ -39,9 +39,7 @@ def _iterate(
     for done in range(checks.integer("iterations", iterations, 1)):
         fit._learn(rows, actions[known], targets)
         previous, targets = targets, targets_of()[known]
-        fit._check(
-            targets, reward, min(1 / max(1 - gamma, 1e-18), done + len(log)) if fit._actions is None else done + 2
-        )
+        fit._check(targets, reward, horizon_of(gamma, done + len(log)) if fit._actions is None else done + 2)
         fit.changes.append(float(np.abs(targets - previous).max()))
         if fit.changes[-1] <= SETTLED * np.abs(targets).max():
             return fit

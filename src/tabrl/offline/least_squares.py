@@ -9,9 +9,9 @@ from ..approximation.features import Sparse, require_features
 from ..backends.structures import Floats
 from ..planning.verbs import evaluate, stationary_distribution
 from ..problems.mdp import MDP, require_mdp
-from ..tables.policy import as_policy
+from ..tables.aligning import as_policy
 from .inputs import Inputs
-from .log import Log, sums_to_come
+from .log import Log, require_log, sums_to_come
 
 MAX_UNKNOWNS = 8192
 
@@ -118,9 +118,7 @@ def td_sweeps(
 
 def lstd(log: Log, features: Any, *, gamma: float, lam: float = 0.0) -> LinearFit:
     """Least-squares TD(lambda): the values of the policy that made the log, with no step size."""
-    if not isinstance(log, Log):
-        raise TypeError(f"lstd takes a Log, such as collect(problem, policy, steps=...), not {log!r}")
-    gamma, known = checks.number("gamma", gamma, 0, 1), ~log._unknown
+    gamma, known = checks.number("gamma", gamma, 0, 1), ~require_log(log)._unknown
     inputs, state, after = Inputs.of_log(log, require_features(features), dense=False)
     rows = inputs(state) * known[:, None]
     decay = gamma * checks.number("lam", lam, 0, 1) * ~log._last

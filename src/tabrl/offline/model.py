@@ -9,7 +9,6 @@ from .. import checks
 from ..backends.structures import Flags, Ints
 from ..problems.columns import gather
 from ..problems.mdp import MDP
-from ..tables.pairs import Pairs
 from .log import Log, Positions, require_log
 from .provenance import mark_of
 
@@ -73,11 +72,10 @@ def frequencies(
         exits = {"state": dead, "action": 0, "next_state": dead, "terminated": True, "reward": dead_end}
         for name, value in (exits | {"probability": 1.0}).items():
             columns[name] = np.append(columns[name], np.broadcast_to(value, dead.shape))  # type: ignore[call-overload]
-    dynamics = gather(columns, len(found.states), len(found.actions))
-    pairs = Pairs(found.states, found.actions, dynamics.pairs.first, dynamics.pairs.action)
-    mdp = MDP(dynamics._replace(pairs=pairs), start, time_limit)
-    mdp._counts, mdp._fitted_to = np.zeros(len(pairs), np.int64), mark_of(log)
-    mdp._counts[pairs.find(*tried)] = totals
+    dynamics = gather(columns, len(found.states), len(found.actions)).labelled(found.states, found.actions)
+    mdp = MDP(dynamics, start, time_limit)
+    mdp._counts, mdp._fitted_to = np.zeros(len(dynamics.pairs), np.int64), mark_of(log)
+    mdp._counts[dynamics.pairs.find(*tried)] = totals
     return mdp
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from .. import checks
 from ..problems.mdp import MDP
+from ..simulators.follower import Follower
 from ..simulators.live import Step
-from ..simulators.policies import Follower
 from ..simulators.simulate import as_live, prepared
 from ..tables.spaces import flattened
 from .inputs import Inputs
-from .regression import Fit
+from .regression import Fit, horizon_of
 
 
 def semi_gradient_td(
@@ -33,19 +33,12 @@ def semi_gradient_td(
     """
     if policy is not None and epsilon is not None:
         raise ValueError("with policy=, it follows that policy; it takes no epsilon=")
-    gamma, steps, batch = (
-        checks.number("gamma", gamma, 0, 1),
-        checks.integer("steps", steps, 1),
-        checks.integer("batch", batch, 1),
-    )
+    gamma = checks.number("gamma", gamma, 0, 1)
+    steps = checks.integer("steps", steps, 1)
+    batch = checks.integer("batch", batch, 1)
     epsilon, seed = checks.number("epsilon", 0.1 if epsilon is None else epsilon, 0, 1), checks.seed_or_drawn(seed)
     live, rng, listed = as_live(problem), np.random.default_rng(seed), isinstance(problem, MDP)
-    inputs = Inputs(
-        problem._pairs.states if listed else None,
-        live.state_size,
-        features,
-        box=live._space if live.shape and not live._space.edges else None,
-    )
+    inputs = Inputs(problem._pairs.states if listed else None, live.state_size, features, box=live._box)
     actions = problem._pairs.actions if listed else live._actions
     fit = Fit(inputs, actions if policy is None else None, regressor, "partial_fit", seed)
     fit._allowed = problem.legal if listed else None
@@ -72,7 +65,7 @@ def semi_gradient_td(
             columns.terminated, 0.0, scores(after, columns.next_legal).max(axis=1)
         )
         largest, taken = max(largest, np.abs(columns.reward).max()), taken + len(gathered)
-        fit._check(targets, largest, min(1 / max(1 - gamma, 1e-18), taken))
+        fit._check(targets, largest, horizon_of(gamma, taken))
         positions = (np.array(columns.action) - live._actions.values[0]) * (policy is None)
         fit._learn(
             inputs(np.ravel(columns.state) if listed else np.array(columns.state)), positions, targets, "partial_fit"

@@ -19,6 +19,11 @@ from .inputs import Inputs
 MARGIN = 100
 
 
+def horizon_of(gamma: float, steps: float) -> float:
+    """How many rewards a return of at most `steps` can add up to."""
+    return min(1 / max(1 - gamma, 1e-18), steps)
+
+
 class Fit:
     """What a regressor learned. `changes` has the largest change of a target in each iteration."""
 

@@ -17,10 +17,9 @@ from .model import frequencies, learnable
 class ReplayTraining(ModelTraining):
     """Has no exact scores: on the log's own model they would pass its noise off as the truth."""
 
-    def budget(self, steps: int | None, episodes: int | None) -> checks.Budget:
-        if episodes is not None:
+    def check_budget(self, budget: checks.Budget) -> None:
+        if budget.unit == "episode":
             raise ValueError("a log is replayed a row at a time, so its budget is steps=, not episodes=")
-        return super().budget(steps, episodes)
 
     def results(self, stacked: bool, backend: str) -> Any:
         return ValueRun(self, stacked, backend)

@@ -5,6 +5,7 @@ import numpy as np
 from .. import checks
 from ..backends.structures import Floats, Search
 from ..problems.means import WIDE
+from ..tables.pairs import owners
 from .iteration import Iteration
 from .process import CALL_OUTCOMES, Changes, Process
 
@@ -43,7 +44,7 @@ def compiled_policy_iteration(it: Iteration, patient: bool) -> None:
 def solve_narrow(ordered: Process, values: Floats, it: Iteration) -> None:
     """Improves `values` by exact rounds, if each state leads only to those near it in the order."""
     n, successor = ordered.n_states, ordered.model.successor
-    state = np.repeat(np.arange(n, dtype=np.int32), np.diff(ordered.first_outcome[ordered.first_pair]))
+    state = owners(ordered.first_outcome[ordered.first_pair], np.int32)
     reach = int(np.abs(successor - state).max(where=successor < n, initial=0))
     if reach > MAX_REACH or not _is_discounted(ordered):
         return

@@ -5,12 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import backends
-from ..backends.crew import Crew
 from ..backends.structures import Arrivals, Flags, Ints
-from ..problems.mdp import MDP
-from ..tables.labels import Label
-from ..tables.policy import Policy
+from ..tables.pairs import owners
 from .process import Process
 
 
@@ -73,19 +69,19 @@ class Graph:
         return np.where(routed, choice, -1)
 
     @functools.cached_property
-    def _targets(self) -> Ints:
+    def targets(self) -> Ints:
         """Where each arrival arrives."""
-        return np.repeat(np.arange(self.end + 1), np.diff(self.arrivals.first))
+        return owners(self.arrivals.first)
 
     @functools.cached_property
-    def _sources(self) -> Any:
+    def sources(self) -> Any:
         return self.process.state[self.arrivals.pair]
 
     @functools.cached_property
     def _moves(self) -> Flags:
         """The pairs that can leave their state."""
         moves = np.zeros(len(self.process.reward), bool)
-        moves[self.arrivals.pair[self._sources != self._targets]] = True
+        moves[self.arrivals.pair[self.sources != self.targets]] = True
         return moves
 
     def _prune(self, allowed: Flags, avoid_end: bool) -> None:
@@ -105,7 +101,7 @@ class Graph:
                 label = np.arange(self.end + 1)
                 break
             kept = inside[self.arrivals.pair]
-            sources, targets = self._sources[kept], self._targets[kept]
+            sources, targets = self.sources[kept], self.targets[kept]
             label = strong_components(csr_array((np.ones(len(sources)), (targets, sources)), (self.end + 1,) * 2))
             leaving = self.arrivals.pair[kept][label[sources] != label[targets]]
             if not len(leaving):
@@ -133,31 +129,3 @@ def made_proper(process: Process, choice: Ints) -> Ints:
     graph = Graph(process)
     detour = graph.route(ending, graph.every_pair())
     return np.where(detour < 0, choice, detour)
-
-
-def _graph_of(mdp: MDP, policy: Policy | None) -> Graph:
-    process = Process.of(mdp, 1.0, backends.choose().kernels, Crew(1))
-    return Graph(process if policy is None else process.follow(policy))
-
-
-def reachable(mdp: MDP, policy: Policy | None) -> Flags:
-    """The states that an episode can come to, under `policy` or under some."""
-    return _reached(_graph_of(mdp, policy), mdp)
-
-
-def _reached(graph: Graph, mdp: MDP) -> Flags:
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import dijkstra
-
-    steps = csr_array((np.ones(len(graph._targets)), (graph._sources, graph._targets)), (graph.end + 1,) * 2)
-    reached: Flags = np.isfinite(dijkstra(steps, indices=np.flatnonzero(mdp.start), min_only=True))[:-1]
-    return reached
-
-
-def endless_state(mdp: MDP, policy: Policy | None, start_anywhere: bool) -> Label | None:
-    """A state that an episode can reach and then never end from, under `policy` or under any."""
-    graph = _graph_of(mdp, policy)
-    endless = (graph.attract([graph.end], graph.every_pair()).distance[:-1] < 0) & ~mdp.terminal
-    if endless.any() and not start_anywhere:
-        endless &= _reached(graph, mdp)
-    return mdp._pairs.states[endless.argmax()] if endless.any() else None

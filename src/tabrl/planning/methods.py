@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..backends.structures import Floats, Ints
+from ..tables.pairs import owners
 from .compiled import compiled_policy_iteration, is_small
 from .graph import Graph, made_proper
 from .iteration import Iteration, Job
@@ -84,7 +85,7 @@ def modified_policy_iteration(it: Iteration, patient: bool) -> None:
 def _equations(chain: Process) -> Entries:
     """I - gamma P."""
     states, model = np.arange(chain.n_states), chain.model
-    row, goes_on = np.repeat(states, np.diff(chain.first_outcome)), model.successor < chain.n_states
+    row, goes_on = owners(chain.first_outcome), model.successor < chain.n_states
     return Entries(
         np.append(states, row),
         np.append(states, np.where(goes_on, model.successor, row)),

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from ..backends.structures import Floats, Ints
-from ..tables.pairs import members, offsets, segments
+from ..tables.pairs import members, offsets, owners, segments
 from .compiled import solve_narrow
 from .graph import Graph
 from .iteration import Iteration
@@ -56,7 +56,7 @@ def _reordered(process: Process, order: Ints) -> Process:
 
 def _drifts(chain: Process) -> bool:
     """Whether a policy mostly moves to states that a sweep has already passed."""
-    later = chain.model.successor > np.repeat(np.arange(chain.n_states), np.diff(chain.first_outcome))
+    later = chain.model.successor > owners(chain.first_outcome)
     later &= chain.model.successor != chain.n_states
     return bool(chain.model.probability[later].sum() < 0.42 * chain.n_states)
 

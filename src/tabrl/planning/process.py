@@ -10,11 +10,11 @@ import numpy as np
 from .. import checks
 from ..backends import Kernels
 from ..backends.crew import Crew, blocks
-from ..backends.structures import KEEP, Backups, Floats, Ints, Positions, Segments
+from ..backends.structures import KEEP, Backups, Flags, Floats, Ints, Positions, Segments
 from ..errors import ConvergenceError
 from ..problems.mdp import MDP
 from ..problems.means import EPS, Shared, zero_cancelled
-from ..tables.pairs import offsets, reduce_pieces, segments
+from ..tables.pairs import offsets, owners, reduce_pieces, segments
 from ..tables.policy import Policy
 
 CALL_OUTCOMES = 2**23  # the most for one kernel call, which keeps Ctrl-C quick
@@ -79,7 +79,7 @@ class Process:
     @functools.cached_property
     def state(self) -> Positions:
         """Of each pair."""
-        return np.repeat(np.arange(self.n_states, dtype=np.int32), np.diff(self.first_pair))
+        return owners(self.first_pair, np.int32)
 
     @functools.cached_property
     def _factored(self) -> Backups:
@@ -166,16 +166,18 @@ class Process:
         self.spread(self.kernels.copy_pairs, self.model, pairs, copy, count=len(pairs), outcomes=size)
         return dataclasses.replace(self, model=copy, shared=None)
 
+    def pairs_among(self, kept: Flags) -> tuple[Ints, Ints]:
+        """The pairs that are kept, with -1 for each state that is left with none; and where each state's begin."""
+        counts = np.bincount(self.state[kept], minlength=self.n_states)
+        return np.insert(np.flatnonzero(kept), offsets(counts)[:-1][counts == 0], -1), offsets(np.maximum(counts, 1))
+
     def follow(self, policy: Policy) -> "Process":
         """The chain that a policy makes of the model."""
         if not policy._stochastic:
             return self.take(policy._choice)
-        weights, rows = policy.weights(), self.first_pair
-        used = np.flatnonzero(weights)
-        terminal = np.flatnonzero(rows[1:] == rows[:-1])
-        pairs = np.insert(used, np.searchsorted(used, rows[terminal]), -1)
-        first = offsets(np.maximum(np.bincount(self.state[used], minlength=self.n_states), 1))
-        chosen = self if len(pairs) == len(used) == len(weights) else self.take(pairs)
+        weights = policy.weights()
+        pairs, first = self.pairs_among(weights != 0)
+        chosen = self if weights.all() and len(pairs) == len(weights) else self.take(pairs)
         share = np.where(pairs < 0, 1.0, weights[pairs])
 
         parts = share * chosen.reward

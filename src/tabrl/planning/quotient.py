@@ -14,9 +14,8 @@ from .process import Process
 
 def keep_pairs(process: Process, kept: Flags) -> tuple[Process, Ints]:
     """A copy with some of the pairs, and the pair that each was. A state left with none terminates."""
-    counts = np.bincount(process.state[kept], minlength=process.n_states)
-    pairs = np.insert(np.flatnonzero(kept), offsets(counts)[:-1][counts == 0], -1)
-    copy = process.take(pairs, segments(offsets(np.maximum(counts, 1))))
+    pairs, first = process.pairs_among(kept)
+    copy = process.take(pairs, segments(first))
     ends = copy.model.probability[copy.model.successor == copy.n_states].any()
     return dataclasses.replace(copy, ends=bool(ends)), pairs
 

@@ -10,7 +10,8 @@ from ..backends.crew import Crew
 from ..backends.progress import Bar
 from ..backends.structures import Floats
 from ..problems.mdp import MDP, require_mdp
-from ..tables.policy import Policy, as_policy
+from ..tables.aligning import as_policy
+from ..tables.policy import Policy
 from .average import best_gain
 from .bounds import discounted
 from .chains import closed_matrix, gains_of

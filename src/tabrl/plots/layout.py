@@ -6,6 +6,7 @@ import numpy as np
 
 from ..problems.grids import MOVES
 from ..problems.mdp import MDP
+from ..tables.pairs import owners
 
 LAKE_DIRECTIONS, CLIFF_DIRECTIONS = ["left", "down", "right", "up"], ["up", "right", "down", "left"]
 CLIFF_MARKS, CLIFF_START = np.array([""] * 37 + ["C"] * 10 + ["G"]).reshape(4, 12), 36
@@ -43,11 +44,10 @@ def find_grid(mdp: MDP, lake: Any = None) -> Grid | None:
 
 def _gymnasium_grid(mdp: MDP, lake: Any) -> Grid | None:
     """CliffWalking and FrozenLake are known by their moves, so a model read back from a file is known too."""
-    first, successor, _, reward, end = mdp._transitions
+    first, _, _, reward, _ = mdp._transitions
     if np.diff(first).max() > 3 or mdp._at_rest.all():
         return None
-    pair, after = np.repeat(np.arange(len(first) - 1), np.diff(first)), successor.astype(np.int64)
-    after[successor == end] = mdp._dynamics.final_states
+    pair, after = owners(first), mdp._dynamics.next_states().astype(np.int64)
     moving, states = ~mdp._at_rest[pair // 4], np.arange(mdp.n_states)
     pair, after, reward = pair[moving], after[moving], reward[moving]
 

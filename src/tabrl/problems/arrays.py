@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .. import checks
 from ..tables.labels import Labels
+from ..tables.pairs import owners
 from .columns import Dynamics
 
 LAYOUTS = {"SAS": "P[state, action, next_state]", "ASS": "P[action, state, next_state]"}
@@ -112,10 +113,9 @@ def arrays_of(dynamics: Dynamics, mean_reward: NDArray[Any], layout: str, sparse
 
     pairs, outcomes, final_states = dynamics
     n_states, n_actions = pairs.shape
-    pair = np.repeat(np.arange(len(pairs)), np.diff(outcomes.first_outcome))
+    pair = owners(outcomes.first_outcome)
     state, ends = pairs.state[pair], outcomes.successor == n_states
-    next_state = outcomes.successor.copy()
-    next_state[ends] = final_states
+    next_state = dynamics.next_states()
     at_rest = np.bincount(state, (outcomes.reward != 0) | (next_state != state), n_states) == 0
     next_state[ends] = np.where(at_rest[final_states], final_states, n_states)
     size = max(n_states, int(next_state.max()) + 1)

@@ -20,6 +20,16 @@ class Dynamics(NamedTuple):
     transitions: Transitions
     final_states: Positions  # the next state of each outcome that terminates, in order
 
+    def next_states(self) -> Positions:
+        """Of every outcome, whether or not it terminates."""
+        reached = self.transitions.successor.copy()
+        reached[reached == self.transitions.end] = self.final_states
+        return reached
+
+    def labelled(self, states: Labels, actions: Labels) -> "Dynamics":
+        """For a model that was gathered from positions."""
+        return self._replace(pairs=Pairs(states, actions, self.pairs.first, self.pairs.action))
+
 
 def gather(columns: dict[str, Any], n_states: int | None, n_actions: int | None) -> Dynamics:
     labelled = {name: as_column(name, columns[name]) for name in ("state", "action", "next_state")}

@@ -24,6 +24,10 @@ class Ties(NamedTuple):
     afterstates: list[Hashable]  # of each cell
 
 
+def as_columns(rows: list[Any]) -> dict[str, Any]:
+    return dict(zip(COLUMNS, zip(*rows, strict=True), strict=True))
+
+
 def walk(
     outcomes: Callable[[Any, Any], Iterable[Any]], actions: Callable[[Any], Iterable[Any]], start: Any, limit: int
 ) -> dict[str, Any]:
@@ -55,7 +59,7 @@ def walk(
         raise ValueError("no starting state has an action")
     # A starting state with no action has no row, so an outcome that cannot happen keeps its label.
     rows += [(*rows[0][:2], 0.0, state, 0.0, False) for state in queue[: len(start)]]
-    return dict(zip(COLUMNS, zip(*rows, strict=True), strict=True))
+    return as_columns(rows)
 
 
 def _listed(name: str, items: Any) -> Iterable[Any]:

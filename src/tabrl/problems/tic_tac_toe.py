@@ -117,10 +117,8 @@ def tic_tac_toe(
     `{square: probability}`. With chance `mistake_rate` it moves at random instead. With `symmetries`, turned
     and mirrored boards are one afterstate.
     """
-    player, mistake_rate = (
-        checks.one_of("player", player, ("X", "O")),
-        checks.number("mistake_rate", mistake_rate, 0, 1),
-    )
+    player = checks.one_of("player", player, ("X", "O"))
+    mistake_rate = checks.number("mistake_rate", mistake_rate, 0, 1)
     rewards: dict[str | None, float] = {None: 0.0, "draw": checks.number("draw", draw)}
     rewards |= {side: checks.number("win", win) if side == player else checks.number("loss", loss) for side in "XO"}
     choose, name = _opponent(opponent, player), canonical if checks.flag("symmetries", symmetries) else str

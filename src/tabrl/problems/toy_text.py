@@ -3,6 +3,8 @@
 import warnings
 from typing import Any
 
+from .functions import as_columns
+
 LIVE = "it must be learned by stepping it live, with train(env, learner)"
 
 
@@ -77,7 +79,5 @@ def columns_of_env(env: Any, options: dict[str, Any]) -> dict[str, Any]:
             if strays := [row[3] for row in outcomes if int(row[3]) not in states]:
                 raise ValueError(f"{name}: state {state}, action {action} leads to {strays[0]}, outside {spaces[0]}")
             rows += outcomes
-    names = "state", "action", "probability", "next_state", "reward", "terminated"
-    columns: dict[str, Any] = dict(zip(names, zip(*rows, strict=True), strict=True))
     counted = {"n_states": len(states)} if states.start == 0 else {}
-    return {**columns, **counted, "start": core.initial_state_distrib, "time_limit": _time_limit(env)}
+    return {**as_columns(rows), **counted, "start": core.initial_state_distrib, "time_limit": _time_limit(env)}

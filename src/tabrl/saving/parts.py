@@ -14,7 +14,7 @@ from ..problems.columns import Dynamics
 from ..problems.functions import Ties
 from ..problems.mdp import MDP
 from ..tables.hashed import HashedQTable, HashedTable, HashedValueTable
-from ..tables.hashing import Index, index_of
+from ..tables.hashing import Index, with_index
 from ..tables.labels import Labels
 from ..tables.pairs import Pairs
 from ..tables.policy import Policy
@@ -111,16 +111,14 @@ def _indexed(keys: Any, **by_row: Any) -> Arrays:
         raise Damaged("is damaged: its keys do not fit its rows")
     arrays = {name: array.reshape(1, -1) for name, array in rows.items()}
     arrays |= {"used": np.array([len(keys)]), "room": np.array([len(keys)])}
-    return arrays | {"slots": index_of(arrays, keys.shape[1])}
+    return with_index(arrays, keys.shape[1])
 
 
 def _hashed(
     _: Reader, space: StateSpace, keys: Any, values: Any, known: Any, initial: float, memory_limit: float
 ) -> Any:
-    kind, arrays = (
-        HashedQTable if values.ndim == 2 else HashedValueTable,
-        _indexed(keys.reshape(-1, space.size), values=values, known=known),
-    )
+    kind = HashedQTable if values.ndim == 2 else HashedValueTable
+    arrays = _indexed(keys.reshape(-1, space.size), values=values, known=known)
     return kind.__new__(kind)._keep(space, arrays, values.shape[1:], initial, memory_limit, None)  # type: ignore[arg-type]
 
 

@@ -17,7 +17,7 @@ from ..learning.stepping import Stepping
 from ..learning.training import Request, Training
 from ..offline.replay import ReplayTraining
 from ..problems.mdp import MDP
-from ..tables.hashing import BY_ROW, index_of
+from ..tables.hashing import BY_ROW
 from ..tables.values import QTable
 from . import problems
 from .archive import Damaged
@@ -88,12 +88,12 @@ def adopted(training: Training, arrays: Arrays, started: bool, mapped: bool = Fa
         _check_shapes(arrays, shapes, (*GROWING, *(BY_ROW if hashed else ["visits"] * ("amounts" in shapes))))
         if hashed:
             _check_rows(arrays, shapes, training.problem.state_size)
-            arrays = arrays | {"slots": index_of(arrays, training.problem.state_size)}
         if not mapped:
             _check_positions(training, arrays)
     else:
         _check_minds(arrays, training.arrays)
-    training.arrays, training.started, training.mapped = arrays, started, mapped
+    training.adopt(arrays, started)
+    training.mapped = mapped
     return training
 
 

@@ -39,6 +39,11 @@ class VectorProblem:
         """Of the states in a dense table; None where the table is hashed."""
         return self._space.shape
 
+    @property
+    def _box(self) -> StateSpace | None:
+        """The space, where its positions list the states as they are observed, unbinned."""
+        return self._space if self.shape and not self._space.edges else None
+
     def __repr__(self) -> str:
         states = f"shape {self.shape}" if self.shape else f"states of {self.state_size:,} numbers"
         return f"{type(self).__name__}({states}, {self.n_actions:,} actions)"

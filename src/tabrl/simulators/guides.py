@@ -18,7 +18,7 @@ from ..tables.spaces import NO_SPACE
 from ..tables.vector_policy import TablePolicy, first_best
 from .entries import SIGNATURE
 from .functions import require_function
-from .policies import as_vector_policy, is_uniform
+from .policies import as_vector_policy, is_rule, is_uniform
 from .simulator import Simulator
 
 FIRST_LEGAL, ANY_LEGAL = -1, -2
@@ -102,7 +102,7 @@ class Guide:
     def __init__(self, simulator: Simulator, policy: Any, fallback: Any = None) -> None:
         engine, self._rule = simulator._engine, None
         guidance = Guidance(simulator.state_size, simulator.n_actions, int(simulator._masked), params=engine.params)
-        if callable(policy) or is_uniform(policy) or (np.ndim(policy) == 0 and isinstance(policy, int | np.integer)):
+        if is_rule(policy):
             if fallback is not None:
                 raise ValueError("fallback is for the states that a table lacks, and this policy is no table")
             fallback, name = policy, "policy"

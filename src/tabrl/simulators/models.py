@@ -43,9 +43,7 @@ _BUILT: dict[int, dict[Any, Any]] = {}  # the code depends only on the number of
 def as_simulator(mdp: MDP, compiled: bool) -> Simulator:
     """Its episodes start only where there is a step to take."""
     (first, successor, probability, reward, end), pairs = mdp._transitions, mdp._pairs
-    reached = successor.copy()
-    reached[successor == end] = mdp._dynamics.final_states
-    by_cell = pairs.to_grid(np.arange(len(pairs)), -1)
+    reached, by_cell = mdp._dynamics.next_states(), pairs.to_grid(np.arange(len(pairs)), -1)
     tables = Tables(mdp._live_start().cumsum(), by_cell, first, probability, reached, reward, successor == end)
     options: dict[str, Any] = {"legal": _legal, "time_limit": mdp.time_limit, "params": tables, "compiled": False}
     simulator = Simulator(_reset, _step, mdp.n_actions, 1, **options)

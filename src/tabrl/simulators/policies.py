@@ -1,6 +1,6 @@
 """The forms in which a policy may be given for a problem whose states are vectors."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,11 @@ from .base import VectorProblem
 
 def is_uniform(policy: Any) -> bool:
     return isinstance(policy, str) and checks.one_of("a policy given by name", policy, ["uniform"]) == "uniform"
+
+
+def is_rule(policy: Any) -> bool:
+    """A function, "uniform" or one action, and so no table."""
+    return callable(policy) or is_uniform(policy) or isinstance(policy, int | np.integer)
 
 
 def as_vector_policy(problem: VectorProblem, policy: Any) -> Any:
@@ -62,36 +67,3 @@ def _listed(problem: VectorProblem, states: list[Any], chances: Any, stochastic:
     scores = np.full((len(index.keys()), problem.n_actions), np.nan)
     scores[rows] = np.where(chances > 0, chances, np.nan)
     return TablePolicy(space, problem._actions, scores, index, stochastic)
-
-
-class Follower:
-    """Any form of policy as a Python function of an observation and a mask, for live environments."""
-
-    def __init__(self, problem: VectorProblem, policy: Any, fallback: Any, uniform: Callable[[], float]) -> None:
-        self.problem, self._uniform, self.untried, self._table = problem, uniform, 0, None
-        if not (callable(policy) or is_uniform(policy) or isinstance(policy, int | np.integer)):
-            self._table, policy = as_vector_policy(problem, policy), fallback
-        self._otherwise: Callable[[Any], Any] | Any = policy
-
-    def __call__(self, observation: Any, mask: Any = None) -> int:
-        actions, otherwise = self.problem._actions, self._otherwise
-        legal = np.ones(len(actions), bool) if mask is None else np.asarray(mask, bool)
-        if self._table is not None:
-            scores = self._table._scores_at(self._table._space.word("observation", observation))[0]
-            if (known := legal & (scores > 0 if self._table._stochastic else np.isfinite(scores))).any():
-                return (
-                    self._draw(np.where(known, scores, 0))
-                    if self._table._stochastic
-                    else actions.values.item(np.where(known, scores, -np.inf).argmax())
-                )
-            self.untried += 1
-        if otherwise is None or is_uniform(otherwise):
-            return self._draw(legal) if otherwise else actions.values.item(legal.argmax())
-        action = otherwise(observation) if callable(otherwise) else otherwise
-        if not legal[position := actions.position(f"the action for {observation!r}", action)]:
-            raise ValueError(f"the policy chose {action!r}, which is not legal at {observation!r}")
-        return int(actions.values[position])
-
-    def _draw(self, weights: Any) -> int:
-        passed = np.cumsum(weights)
-        return int(self.problem._actions.values[np.searchsorted(passed, self._uniform() * passed[-1], "right")])

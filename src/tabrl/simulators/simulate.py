@@ -12,14 +12,14 @@ from .. import checks
 from ..backends.arrays import widened
 from ..backends.structures import FAULT, OUTSIDE, Floats, Ints
 from ..errors import SimulatorError
-from ..planning.graph import endless_state
+from ..planning.reach import endless_state
 from ..problems.mdp import MDP
-from ..tables.policy import as_policy
+from ..tables.aligning import as_policy
 from ..tables.spaces import NO_SPACE, StateSpace
 from ..tables.vector_policy import TablePolicy, VectorPolicy
 from .base import LONGEST_EPISODE, endless
+from .follower import Follower
 from .live import LONGEST_LIVE_EPISODE, Live, is_env
-from .policies import Follower
 from .simulator import Simulator
 
 STEPS_A_CALL = 2**16
@@ -148,10 +148,8 @@ def roll(
 
     engine, guide, space = simulator._engine, guide_for(simulator, policy, fallback), simulator._space
     scene, sights = engine.lane()
-    simulation, box = (
-        engine.lower(guide, scene, sights, simulator.time_limit),
-        space.lower() if space.shape else NO_SPACE,
-    )
+    simulation = engine.lower(guide, scene, sights, simulator.time_limit)
+    box = space.lower() if space.shape else NO_SPACE
     kept = Episodes(np.zeros(1), np.zeros(1), np.zeros(1, np.int64), np.zeros(1, np.int64), np.ones(1))
     trail = trail or Trail(np.zeros((0, 2, 0), np.int64), np.zeros(0, np.int64), np.zeros(0), np.zeros(0, np.int64))
     steps_a_call = STEPS_A_CALL if engine.compiled else 2**10

@@ -12,7 +12,7 @@ from ..backends.arrays import Arrays, Shapes, aligned_zeros, widened
 from ..backends.crew import blocks
 from ..backends.structures import Ints, Space
 from ..errors import TooLargeError
-from .spaces import NO_SPACE
+from .spaces import MAX_ROWS, NO_SPACE
 
 BY_ROW = "keys", "values", "visits", "known", "updates", "stamps", "critic", "twins", "twin_updates"
 FIRST_SLOTS, FIRST_ROOM = 16, 10
@@ -90,7 +90,7 @@ class Index:
         allowed = min(self.limit, held + checks.spare_memory() if held > 2**22 else 2**30)
         if room >= int(LOAD * n_slots):
             n_slots = min(n_slots * (4 if runs * n_slots < 2**16 else 2), MAX_SLOTS)
-        most = min(int(allowed / runs - 4 * n_slots) // row_bytes, 2**31 - 2)
+        most = min(int(allowed / runs - 4 * n_slots) // row_bytes, MAX_ROWS)
         if (wanted := min(int(LOAD * n_slots), most)) <= room:
             bound = f"its memory_limit of {self.limit:,.0f} bytes" if allowed == self.limit else "the free memory"
             raise TooLargeError(
@@ -116,7 +116,8 @@ class Index:
         return slots
 
 
-def index_of(arrays: Arrays, size: int) -> NDArray[Any]:
-    """The slots for keys that have none, as in a file."""
+def with_index(arrays: Arrays, size: int) -> Arrays:
+    """Adds the slots for keys that have none, as in a file."""
     index = Index(arrays, size)
-    return index.indexed(backends.lightest(), max(1 << int(index.room / LOAD).bit_length(), FIRST_SLOTS))
+    n_slots = max(1 << int(index.room / LOAD).bit_length(), FIRST_SLOTS)
+    return arrays | {"slots": index.indexed(backends.lightest(), n_slots)}

@@ -36,6 +36,11 @@ def by_label(value: Any) -> Any:
     return value
 
 
+def printable(label: Any) -> str:
+    """With any control character spelled out."""
+    return str(label) if str(label).isprintable() else repr(label)
+
+
 def _rank(label: Label) -> tuple[int, Any]:
     """Orders labels of mixed types: integers, then strings, then tuples."""
     if isinstance(label, tuple):

@@ -28,6 +28,11 @@ def piece_of(first: Ints, index: Any) -> int:
     return int(np.searchsorted(first, index, side="right")) - 1
 
 
+def owners(first: Ints, dtype: Any = np.int64) -> NDArray[Any]:
+    """The piece that each index lies in."""
+    return np.repeat(np.arange(len(first) - 1, dtype=dtype), np.diff(first))
+
+
 def members(first: Ints, pieces: NDArray[Any]) -> Ints:
     """The indices that lie in the given pieces, piece after piece."""
     counts = first[pieces + 1] - first[pieces]
@@ -58,7 +63,7 @@ class Pairs:
 
     @functools.cached_property
     def state(self) -> Positions:
-        return np.repeat(np.arange(len(self.states), dtype=np.int32), np.diff(self.first))
+        return owners(self.first, np.int32)
 
     @functools.cached_property
     def terminal(self) -> Flags:

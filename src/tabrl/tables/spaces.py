@@ -28,6 +28,11 @@ def flattened(observation: Any) -> list[Any]:
     return list(np.ravel(observation).tolist())
 
 
+def as_vectors(labels: Any) -> Any:
+    """Labels, with any tuples among them as lists of numbers."""
+    return [flattened(label) for label in labels] if labels.dtype == object else labels
+
+
 @dataclass(frozen=True)
 class StateSpace:
     """A word is a whole number, or with `floats` the bits of a float64. A `shape` bounds each, from `low`.

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import backends, checks
-from ..backends.structures import RANDOM, Flags, Floats, Ints
+from ..backends.arrays import seeded_stream
+from ..backends.structures import Flags, Floats, Ints
 from ..keeping import Saveable, Tabular
 from .spaces import StateSpace, read_shape
 
@@ -258,8 +259,7 @@ class QTable(BaseTable):
             rows = np.arange(len(rows))
         kernels = self._backend.kernels
         if self._random is None or seed is not None:
-            self._random = np.zeros(1, RANDOM)
-            kernels.seed_table(self._random, np.uint64(checks.seed_or_drawn(self._seed if seed is None else seed)))
+            self._random = seeded_stream(kernels, checks.seed_or_drawn(self._seed if seed is None else seed))
         actions = np.empty(len(rows), np.int64)
         made = kernels.choose_greedy(values.reshape(-1), width, rows, actions, len(rows), self._random)
         if made < len(rows):

@@ -12,7 +12,7 @@ from .hashing import Index
 from .labels import Label, Labels
 from .pairs import Pairs
 from .policy import Policy
-from .spaces import StateSpace, flattened
+from .spaces import StateSpace, as_vectors
 
 
 def first_best(scores: Floats) -> Ints:
@@ -90,9 +90,7 @@ class VectorPolicy(Policy):
 
     def _on(self, pairs: Pairs) -> Policy:
         """For a model whose labels are this policy's states and actions."""
-        labels = pairs.states.values
-        states = [flattened(label) for label in labels] if labels.dtype == object else labels
-        scores = self._scores_at(self._space.words("the model's states", states))
+        scores = self._scores_at(self._space.words("the model's states", as_vectors(pairs.states.values)))
         if ((columns := self._actions.find_all(pairs.actions)) < 0).any():
             raise ValueError(f"policy has no action {pairs.actions[columns.argmin()]!r}")
         by_pair = scores[pairs.state, columns[pairs.action]].astype(np.float64)

@@ -49,8 +49,16 @@ def test_the_backends_mirror_each_other_file_for_file_and_name_for_name():
     modules = {path.stem: path for path in (root / "src/tabrl/backends/numba").glob("[a-z]*.py")}
     headers = {path.stem: path for path in (root / "csrc").glob("*.hpp")}
     assert modules.keys() - headers.keys() == {"pointers", "parcels"}  # what C++ has built in
+    only_in_cpp = {"advance_kind", "advance_plain", "advance_with", "with_work"}  # they pick templates
+    only_in_numba = {
+        "is_linear",
+        "keep",
+        "kept",
+        "choose_arms_at",
+        "credit_arms_at",
+        "take_turn_at",
+    }  # C++ needs no function
     for name in headers.keys() - {"platform"}:
-        written = set(re.findall(r"^(?:TABRL_INLINE|inline) [^(=]*?(\w+)\(", headers[name].read_text(), re.M))
-        assert written - {"advance_kind"} <= set(re.findall(r"^def (\w+)", modules[name].read_text(), re.M)), (
-            name
-        )  # that one only picks a template
+        cpp = re.findall(r"^(?:TABRL_INLINE|TABRL_APART|inline|void) [^(=]*?(\w+)\(", headers[name].read_text(), re.M)
+        numba = re.findall(r"^def (\w+)", modules[name].read_text(), re.M)
+        assert set(cpp) - only_in_cpp == set(numba) - only_in_numba, name

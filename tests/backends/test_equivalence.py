@@ -263,3 +263,15 @@ def test_agents_agree_across_backends_and_batch_sizes(learner, problems):
         for decision, reward in zip(decisions, rewards, strict=True):
             singly.update(decision, reward)
     assert all(singly._arrays[name].tobytes() == array.tobytes() for name, array in batched._arrays.items())
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("actions", [15, 16, 19, 37])
+@pytest.mark.parametrize("kind", [tr.QLearning, tr.Sarsa])
+def test_scanning_a_wide_row_chooses_as_its_kept_leader_does(backend, actions, kind):
+    """Whole steps on whole rewards are exact in float32, which scans, and leave many ties."""
+    mdp = model(*random_rows(actions, 6, actions, 2, 0.3, (-2, -1, -1, 0), ragged=False), time_limit=9)
+    learner = kind(gamma=1, alpha=1, explore=tr.EpsilonGreedy(0.2))
+    kept, scanned = (tr.train(mdp, learner, steps=3000, seed=0, dtype=t, backend=backend) for t in (float, "float32"))
+    np.testing.assert_array_equal(kept.visits, scanned.visits)
+    np.testing.assert_array_equal(kept.q, scanned.q)

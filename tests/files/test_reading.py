@@ -194,3 +194,18 @@ tr.MDP.from_transitions(state=["a"], action=["x"], next_state=["b"], probability
 assert tr.read_mdp("m.csv").states.tolist() == ["a", "b"]
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)
+
+
+def test_a_truncated_episode_does_not_pass_for_a_terminated_one(saved):
+    rows = "1,a,go,1,b,1,1\n2,b,go,5,c,1,0\n"
+    header = "episode,state,action,reward,next_state,{},truncated\n"
+    assert tr.read_log(saved(header.format("Done") + rows)).terminated.tolist() == [False, True]
+    assert tr.read_log(saved(header.format("terminated") + rows)).terminated.tolist() == [True, True]
+    with pytest.raises(ValueError, match="row 2, column 'truncated' is '1', but with no terminated column"):
+        tr.read_log(saved(header.format("note") + rows))
+
+
+@pytest.mark.parametrize("odd", ["007", "+7", "7.5", "7e0", "0x7", "7_0", "-0", "9" * 20])
+def test_a_label_that_only_casts_to_an_integer_stays_as_typed(saved, odd):
+    states = tr.read_mdp(saved(f"{HEADER}7,0,{odd},1,0\n-3,0,7,1,0\n")).states.tolist()
+    assert states == ([-3, 7, int(odd)] if len(odd) == 20 else sorted(["-3", "7", odd]))

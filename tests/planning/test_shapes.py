@@ -5,9 +5,12 @@ import functools
 import numpy as np
 import pytest
 from pytest import approx
-from support import model, random_rows
+from support import BACKENDS, model, random_rows
 
 import tabrl as tr
+from tabrl.backends.crew import Crew
+from tabrl.backends.structures import Search
+from tabrl.planning.process import Process
 
 N = 100_000
 
@@ -150,3 +153,43 @@ def test_the_quick_way_for_well_mixed_chains_agrees_with_the_general_one(ends, m
         quick = results()
     monkeypatch.setattr("tabrl.planning.mixing.LEAST_STATES", 10**6)
     np.testing.assert_allclose(quick, results(), atol=1e-8)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize("reach", [1, 2])
+def test_one_exact_round_gives_a_policys_values(backend, reach):
+    """v0 = 1 + v1 / 2, v1 = 2 + (v0 + v2) / 4 and v2 = 3 + v1 / 4, with half of state 2's step terminating."""
+    mdp = model((0, 0, 1, 1, 1), (1, 0, 0.5, 0, 2), (1, 0, 0.5, 2, 2), (2, 0, 0.5, 1, 3), (2, 0, 0.5, 0, 3, True))
+    process = Process.of(mdp, 0.5, tr.backends.choose(backend).kernels, Crew(1))
+    search = Search(process.zeros(), process.zeros(), process.no_choice(), 1, 0, np.empty(15), reach, 0)
+    assert process.kernels.improve_policies(process.model, search, 1e-12, 5)[0] == 1
+    assert search.values == approx([37 / 13, 48 / 13, 51 / 13, 0], abs=1e-14)
+
+
+@pytest.mark.parametrize("gamma", [0.9, 0.999])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: grid(11, slip=0.2, step_reward=-1),
+        lambda: grid(20, slip=0.2),
+        lambda: tr.problems.garnet(128, 3, 2, seed=0),
+        lambda: tr.problems.garnet(900, 4, 4, seed=0),
+        lambda: walk(3000, [0.3, 0.6], lambda after, action: -after / 100 - 3.0 * (1 - action)),
+        lambda: walk(3000, [0.4, 0.5], lambda after, action: action - 2.0, ends=True, shuffle=True),
+    ],
+)
+def test_small_and_narrow_models_reach_one_fixed_point_on_either_backend(make, gamma):
+    mdp = make()
+    first, last = (tr.solve(mdp, gamma=gamma, tol=1e-6, backend=BACKENDS[k]) for k in (0, -1))
+    assert first.method in ("compiled_policy_iteration", "gauss_seidel")
+    assert first.value.tobytes() == last.value.tobytes()
+    assert np.abs(backup(mdp, first.value, gamma) - first.value).max() <= 2e-6 * (1 - gamma)
+
+
+def test_a_policy_that_takes_every_action_leaves_the_model_as_it_was():
+    mdp = tr.problems.garnet(30, 3, 4, seed=0)
+    before = [array.copy() for array in mdp._transitions[:4]]
+    for objective in {"gamma": 0.9}, {"average": True}, {"horizon": 3}:
+        tr.evaluate(mdp, "uniform", **objective)
+    tr.stationary_distribution(mdp, "uniform")
+    assert all(map(np.array_equal, before, mdp._transitions[:4]))

@@ -16,7 +16,7 @@ from .sources import Source, open_source
 from .spelling import INTEGER, LITERALS, twins, unspell
 
 NUMBERS = "probability", "reward", "propensity", "start_probability", "next_start_probability", "time_limit"
-FLAGS = "terminated", "tried"
+FLAGS = "terminated", "truncated", "tried"
 
 
 class Coded(NamedTuple):

@@ -11,6 +11,7 @@ from . import (
     files,
     hardware,
     learning,
+    models,
     overheads,
     planning,
     reports,
@@ -75,6 +76,10 @@ def main(arguments=None):
         if name.startswith(tuple(given.cases or (QUICK if given.quick else [""])))
     }
     if given.problem:
+        try:
+            models.own_model(given.problem)
+        except (OSError, ValueError) as error:
+            parser.error(str(error))
         chosen = {"train-own": learning.own, "solve-own": planning.own}
     if not chosen or given.rounds < 1:
         parser.error(f"no case begins with {given.cases}" if not chosen else "--rounds must be at least 1")

@@ -15,6 +15,7 @@ import numpy as np
 import tabrl as tr
 
 BACKENDS = ["numba"] if tr.backends.missing_core() else ["cpp", "numba"]
+BRIEF = 0.005  # seconds; in a race of shorter turns, each contender has an untimed one first
 RESULTS = []  # of the case under way
 
 
@@ -112,7 +113,10 @@ def race(title, contenders, rounds, quality="", baselines=1, right=None, rivals=
     """
     times, scores = np.zeros((2, rounds + 1, len(contenders)))
     for seed in range(rounds + 1):
+        brief = seed and np.max(times[seed - 1] * [each.work for each in contenders]) < BRIEF
         for index, contender in enumerate(contenders):
+            if brief:  # or whichever follows its own code would find the caches warm, and the others not
+                contender.run(contender.prepare(seed))
             seconds, result = timed(contender.run, contender.prepare(seed))
             times[seed, index] = seconds / contender.work
             scores[seed, index] = contender.quality(result) if contender.quality and seed else np.nan

@@ -73,13 +73,15 @@ TABRL_INLINE void solve_policy(const Backups& model, const Search& search) {
   for (Int state = 0; state < n; ++state) search.fresh[state] += search.values[state];
 }
 
-// Improves the guess until its backup changes it by at most `target`, or for `rounds`.
+// Improves the guess until its backup changes it by at most `target` or `noise` times its size, or for `rounds`.
 // Returns the rounds taken, and the changes of that last backup.
-inline std::tuple<Int, Changes> improve_policies(Backups model, Search search, double target, Int rounds) {
+inline std::tuple<Int, Changes> improve_policies(Backups model, Search search, double target, double noise,
+                                                 Int rounds) {
   for (Int round = 0;; ++round) {
     const Changes changes = sweep(model, search.values, search.values, search.fresh, search.choice, 0, model.end);
     const auto [low, high, size] = changes;
-    if (round == rounds || !((search.ends ? larger(high, -low) : (high - low) / 2) > target)) return {round, changes};
+    const double residual = search.ends ? larger(high, -low) : (high - low) / 2;
+    if (round == rounds || !(residual > larger(target, noise * size))) return {round, changes};
     if (round < search.exact_from) {
       sweep_policy(model, search);
     } else {

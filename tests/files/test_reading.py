@@ -201,8 +201,19 @@ def test_a_truncated_episode_does_not_pass_for_a_terminated_one(saved):
     header = "episode,state,action,reward,next_state,{},truncated\n"
     assert tr.read_log(saved(header.format("Done") + rows)).terminated.tolist() == [False, True]
     assert tr.read_log(saved(header.format("terminated") + rows)).terminated.tolist() == [True, True]
-    with pytest.raises(ValueError, match="row 2, column 'truncated' is '1', but with no terminated column"):
-        tr.read_log(saved(header.format("note") + rows))
+    assert tr.read_log(saved(header.format("note") + rows.replace(",0\n", ",\n"))).terminated.tolist() == [False, True]
+    with pytest.raises(ValueError, match="row 3, column 'truncated' is 'maybe', not true or false"):
+        tr.read_log(saved(header.format("note") + rows.replace(",0\n", ",maybe\n")))
+    with pytest.raises(ValueError, match="row 2 is flagged truncated, but its episode has later rows"):
+        tr.read_log(saved(header.format("note") + rows.replace("2,b", "1,b")))
+
+
+@pytest.mark.parametrize("ends", [{"done": [0, 1] * 2}, {"terminated": 0}, {}])
+def test_a_truncated_row_ends_its_episode_though_the_next_starts_where_it_led(ends):
+    steps = {"state": [0, 1] * 2, "action": 0, "reward": 1, "next_state": [1, 0] * 2, "propensity": 1}
+    log = tr.read_log(pd.DataFrame(steps | ends | {"cut": [0, 1] * 2}), truncated="cut")
+    assert (log.n_episodes, log.terminated.any()) == (2, False)
+    assert tr.evaluate_off_policy(log, "uniform", gamma=1).logged_value == 2
 
 
 @pytest.mark.parametrize("odd", ["007", "+7", "7.5", "7e0", "0x7", "7_0", "-0", "9" * 20])

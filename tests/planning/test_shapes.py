@@ -162,7 +162,7 @@ def test_one_exact_round_gives_a_policys_values(backend, reach):
     mdp = model((0, 0, 1, 1, 1), (1, 0, 0.5, 0, 2), (1, 0, 0.5, 2, 2), (2, 0, 0.5, 1, 3), (2, 0, 0.5, 0, 3, True))
     process = Process.of(mdp, 0.5, tr.backends.choose(backend).kernels, Crew(1))
     search = Search(process.zeros(), process.zeros(), process.no_choice(), 1, 0, np.empty(15), reach, 0)
-    assert process.kernels.improve_policies(process.model, search, 1e-12, 5)[0] == 1
+    assert process.kernels.improve_policies(process.model, search, 1e-12, 0.0, 5)[0] == 1
     assert search.values == approx([37 / 13, 48 / 13, 51 / 13, 0], abs=1e-14)
 
 
@@ -193,3 +193,10 @@ def test_a_policy_that_takes_every_action_leaves_the_model_as_it_was():
         tr.evaluate(mdp, "uniform", **objective)
     tr.stationary_distribution(mdp, "uniform")
     assert all(map(np.array_equal, before, mdp._transitions[:4]))
+
+
+def test_a_small_model_stops_at_the_rounding_of_large_values():
+    chances, rewards = tr.problems.garnet(128, 2, 30, seed=0).to_arrays()
+    solution = tr.solve(tr.MDP.from_arrays(chances, rewards * 1e7, "SAS"), gamma=0.99)
+    assert solution.method == "compiled_policy_iteration"
+    assert solution.iterations < 10

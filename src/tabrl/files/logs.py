@@ -6,7 +6,7 @@ from typing import Any
 
 from ..offline.log import Log
 from .headers import Wanted, plain
-from .sheet import Sheet, open_sheet
+from .sheet import open_sheet
 from .states import read_states
 
 
@@ -19,6 +19,7 @@ def read_log(
     terminated: str | None = None,
     episode: str | None = None,
     propensity: str | None = None,
+    truncated: str | None = None,
 ) -> Log:
     """From a row for each decision, in a CSV, gzipped CSV or Parquet file, or in a data frame.
 
@@ -27,10 +28,8 @@ def read_log(
     the rows; with neither it nor `next_state`, each row is a decision of one step.
     """
     optional = {"state": state, "next_state": next_state, "terminated": terminated}
-    optional |= {"episode": episode, "propensity": propensity}
-    wanted = Wanted(
-        ("action", "reward"), (*optional, "truncated"), optional | {"action": action, "reward": reward}, True
-    )
+    optional |= {"episode": episode, "propensity": propensity, "truncated": truncated}
+    wanted = Wanted(("action", "reward"), tuple(optional), optional | {"action": action, "reward": reward}, True)
     with open_sheet(source, wanted) as sheet:
         found = sheet.found
         columns: dict[str, Any] = {role: sheet.numbers(role) for role in ("reward", "propensity") if role in found}
@@ -40,8 +39,10 @@ def read_log(
             sheet.refuse("propensity", wrong, "but the chance of an action taken is above 0 and at most 1")
         if "terminated" in found:
             columns["terminated"] = sheet.flags("terminated")
-        if "truncated" in found:
-            _heed_truncation(sheet, columns)
+        if "truncated" in found and ("episode" in found or "next_state" in found):
+            columns["truncated"] = sheet.flags("truncated")
+            if "terminated" in found and plain(sheet.source.header[found["terminated"][0]]) == "done":
+                columns["terminated"] = columns["terminated"] & ~columns["truncated"]  # it marks either kind of end
         if "state" in found:
             numbered = plain(sheet.source.header[found["state"][0]]) == "state0"
             states = read_states(sheet, numbered or isinstance(state, list | tuple), columns.get("terminated", False))
@@ -54,13 +55,3 @@ def read_log(
             if row := re.match(r"row (\d+)(.*)", str(error)):
                 raise ValueError(sheet.source.locate(int(row[1]))[0] + row[2]) from None
             raise ValueError(f"{sheet.source.name}: {error}") from None
-
-
-def _heed_truncation(sheet: Sheet, columns: dict[str, Any]) -> None:
-    """An episode that was cut short must not pass for one that terminated."""
-    cut = sheet.flags("truncated")
-    if "terminated" in columns:
-        if plain(sheet.source.header[sheet.found["terminated"][0]]) == "done":  # which marks either kind of end
-            columns["terminated"] = columns["terminated"] & ~cut
-    elif "episode" in columns or "next_state" not in sheet.found:
-        sheet.refuse("truncated", cut, "but with no terminated column every episode would count as terminated; add one")

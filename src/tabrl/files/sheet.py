@@ -58,6 +58,8 @@ class Sheet:
             return (
                 f"try_cast({c} as double) {c}" if self.source.typed else f"{number_in(c)} {c}, {mark_in(c)}::int1 m{k}"
             )
+        if role == "truncated":  # an empty cell is false
+            return f"({c} is not null and {flag_in(c)}) {c}"
         if role in FLAGS:
             return f"{flag_in(c)} {c}"
         if is_vector(kind):

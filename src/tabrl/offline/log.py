@@ -65,8 +65,8 @@ class Log(Tabular, Trainable):
     """Columns with a row for each decision. A state is a label, or a row of a matrix of numbers.
 
     `episode` gives the next states from the order of each episode's rows. Its last row terminates, unless
-    `terminated` says that it does not: then, without `next_state`, that row's outcome is unknown. With neither
-    `episode` nor `next_state`, each row is a decision of one step.
+    `terminated` or `truncated` says that it does not: then, without `next_state`, that row's outcome is unknown. With
+    neither `episode` nor `next_state`, each row is a decision of one step.
     """
 
     state: NDArray[Any]
@@ -89,6 +89,7 @@ class Log(Tabular, Trainable):
         state: Any = None,
         next_state: Any = None,
         terminated: Any = None,
+        truncated: Any = None,
         episode: Any = None,
         propensity: Any = None,
         legal: Any = None,
@@ -102,6 +103,7 @@ class Log(Tabular, Trainable):
         columns["state"] = np.zeros(rows, np.int64) if state is None else _states("state", state)
         optional: dict[str, Any] = {"next_state": (_states, next_state), "episode": (as_column, episode)}
         optional |= {"terminated": (checks.flags, terminated), "propensity": (checks.numeric, propensity)}
+        optional |= {"truncated": (checks.flags, truncated)}
         optional |= {"legal": (checks.flags, legal), "next_legal": (checks.flags, next_legal)}
         columns |= {name: read(name, given) for name, (read, given) in optional.items() if given is not None}
         for name, column in columns.items():
@@ -117,27 +119,27 @@ class Log(Tabular, Trainable):
             _, first, number = np.unique(encode(columns["episode"])[1][0], return_index=True, return_inverse=True)
             columns["episode"] = first[number]
             self._rows = np.argsort(columns["episode"], kind="stable")
+        cut = columns.pop("truncated", np.zeros(rows, bool))[self._rows]
         vars(self).update({name: column[self._rows] for name, column in columns.items()})
-        self._link(episode is not None, next_state is not None, terminated is not None)
+        self._link(episode is not None, next_state is not None, terminated is not None, cut)
         self._labels: tuple[Labels | None, Labels | None] = None, None  # of the problem's states and actions
 
-    def _link(self, by_episode: bool, has_next: bool, flagged: bool) -> None:
+    def _link(self, by_episode: bool, has_next: bool, flagged: bool, truncated: Flags) -> None:
         """Fills in whichever of `episode`, `next_state` and `terminated` was not given."""
         last = np.ones(len(self), bool)
         if by_episode:
             last[:-1] = self.episode[1:] != self.episode[:-1]
         elif has_next:
-            last[:-1] = (
-                (self.next_state[:-1] != self.state[1:])
-                .reshape(len(self) - 1, *self.state.shape[1:] or [1])
-                .any(axis=1)
-            )
-        elif flagged and not self.terminated.all():
-            raise ValueError("terminated says that some episodes go on, so the log needs next_state or episode")
+            jumps = self.next_state[:-1] != self.state[1:]
+            last[:-1] = (jumps if jumps.ndim == 1 else jumps.any(axis=1)) | truncated[:-1]
+        elif (flagged and not self.terminated.all()) or (not flagged and truncated.any()):
+            name = "terminated" if flagged else "truncated"
+            raise ValueError(f"{name} says that some episodes go on, so the log needs next_state or episode")
         if not flagged:
-            self.terminated = last.copy() if by_episode or not has_next else np.zeros(len(self), bool)
-        if by_episode and (early := self.terminated & ~last).any():
-            raise ValueError(f"row {self._rows[early.argmax()]} is flagged terminated, but its episode has later rows")
+            self.terminated = last & ~truncated if by_episode or not has_next else np.zeros(len(self), bool)
+        for name, flags in ("terminated", self.terminated), ("truncated", truncated):
+            if by_episode and (early := flags & ~last).any():
+                raise ValueError(f"row {self._rows[early.argmax()]} is flagged {name}, but its episode has later rows")
         self._last, self._flagged = last | self.terminated, flagged
         self.episode = np.append(0, np.cumsum(self._last[:-1]))
         self._unknown = last & ~self.terminated & (not has_next)

@@ -21,6 +21,14 @@ def _is_discounted(process: Process) -> bool:
     return process.gamma < 1 - 1e-6
 
 
+def _improve(process: Process, search: Search, it: Iteration, rounds: int) -> tuple[int, Changes]:
+    """The kernel aims below the target, which allows for a rounding that is not yet known."""
+    aim = max(it.target / 2, process.reward_error), process.noise
+    taken, changes = process.kernels.improve_policies(process.model, search, *aim, rounds)
+    it.job.iterations += taken
+    return taken, Changes(*changes)
+
+
 def is_small(process: Process) -> bool:
     """Where pairs have many outcomes, extrapolating gains more than the calls cost."""
     outcomes = len(process.model.successor)
@@ -33,11 +41,9 @@ def compiled_policy_iteration(it: Iteration, patient: bool) -> None:
     exact = n <= TINY and _is_discounted(process)
     band = np.empty(n * (2 * n - 1) * exact)
     # Where sure moves lead to an end, values settle a step further from it in each round, whatever the sweeps.
-    trips = 0 if process.ends and process.terms == 1 else 3
-    search = Search(it.values, it.fresh, it.choice, int(process.ends), trips, band, n - 1, 8 if exact else ROUNDS)
-    rounds, changes = process.kernels.improve_policies(process.model, search, it.target, ROUNDS)
-    it.job.iterations += rounds
-    it.changes = Changes(*changes)
+    trips, plain = (0, 24) if process.ends and process.terms == 1 else (3, 8)
+    search = Search(it.values, it.fresh, it.choice, int(process.ends), trips, band, n - 1, plain if exact else ROUNDS)
+    _, it.changes = _improve(process, search, it, plain + 24 if exact else ROUNDS)
     it.note(it.changes)
 
 
@@ -50,9 +56,7 @@ def solve_narrow(ordered: Process, values: Floats, it: Iteration) -> None:
         return
     checks.afford("a policy's equations", 8 * n * (2 * reach + 1))
     search = Search(values, ordered.zeros(), ordered.no_choice(), 1, 0, np.empty(n * (2 * reach + 1)), reach, 0)
-    a_call = min(CALL_OUTCOMES // len(successor) + 1, NARROW_ROUNDS)
+    a_call = min(CALL_OUTCOMES // (len(successor) + n * reach**2) + 1, NARROW_ROUNDS)
     for _ in range(0, NARROW_ROUNDS, a_call):
-        rounds, _ = ordered.kernels.improve_policies(ordered.model, search, it.target, a_call)
-        it.job.iterations += rounds + 1
-        if rounds < a_call:
+        if _improve(ordered, search, it, a_call)[0] < a_call:
             return

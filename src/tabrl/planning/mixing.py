@@ -42,12 +42,9 @@ def quick_shares(matrix: Any, start: Floats, terms: int) -> Floats | None:
     def imbalance(old: Floats, new: Floats) -> float:
         return float(np.abs(new - old).sum())
 
-    def excess(old: Floats, new: Floats) -> Any:
-        return imbalance(old, new) / max(TOLERANCE / (8 / new.max() + 1000), rounding)
-
-    if (settled := _settled(forward, start, excess)) is None:
+    if (rough := _settled(forward, start, lambda old, new: imbalance(old, new) / (1e-4 * new.max()))) is None:
         return None
-    shares, miss = settled[0], imbalance(*settled) + rounding
+    shares = rough[1]
     hub, cost = int(shares.argmax()), np.ones(len(start))
     cost[hub] -= 1 / shares[hub]
 
@@ -57,5 +54,10 @@ def quick_shares(matrix: Any, start: Floats, terms: int) -> Floats | None:
     steps = _settled(backward, cost, lambda old, new: (np.abs(new - old).max() + rounding * np.abs(old).max()) / 0.5)
     if steps is None:
         return None
-    bound = 2 * miss * 2 * np.ptp(steps[0]) + abs(shares.sum() - 1)
-    return shares if bound <= TOLERANCE else None
+    weight = 4 * np.ptp(steps[0])
+
+    def bound(old: Floats, new: Floats) -> Any:
+        return weight * (imbalance(old, new) + rounding) + abs(old.sum() - 1)
+
+    settled = _settled(forward, shares, lambda old, new: bound(old, new) / TOLERANCE)
+    return None if settled is None else settled[0]

@@ -97,12 +97,17 @@ class Process:
         """Room for a pair for each state. Where each has only one, sweeps leave this as it is."""
         return np.arange(self.n_states)
 
+    @property
+    def noise(self) -> float:
+        """The rounding of a backup, as a share of the values' size."""
+        return (2 * self.terms + 4) * EPS
+
     def rounding(self, size: Any) -> Any:
         """The most that rounding can move a backup, where the values read and written are within `size`.
 
         A reward matters only if its pair is about the best, and then it is within twice that.
         """
-        return (2 * self.terms + 4) * EPS * size + self.reward_error
+        return self.noise * size + self.reward_error
 
     def matrix(self) -> Any:
         """Probabilities by pair and successor, in which entries may repeat or be zero. It shares memory."""

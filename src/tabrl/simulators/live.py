@@ -120,19 +120,23 @@ class Live(VectorProblem):
         from gymnasium import spaces
 
         space, edges = self.env.observation_space, self._space.edges
-        flat, size, array = len(space.shape or ()) == 1, self._space.size, np.ndarray
-        binned, finite = bisect.bisect, math.isfinite
+        read: Callable[[Any], Any] = flattened
+        if isinstance(space, spaces.Discrete):
+            read = lambda observation: (observation,)  # noqa: E731
+        elif isinstance(space, spaces.Tuple):
+            read = tuple if all(isinstance(part, spaces.Discrete) for part in space) else flattened
+        elif len(space.shape) == 1:
+            read = lambda observation: observation.tolist() if type(observation) is np.ndarray else observation  # noqa: E731
+        if not edges:
+            return read
 
-        def numbers(observation: Any) -> Any:
-            found = observation.tolist() if flat and type(observation) is array else flattened(observation)
-            if not edges:
-                return found
-            return map(binned, edges, found) if len(found) == size and finite(sum(found)) else ()
+        def binned(observation: Any) -> Any:
+            numbers = read(observation)
+            return (
+                map(bisect.bisect, edges, numbers) if len(numbers) == len(edges) and math.isfinite(sum(numbers)) else ()
+            )
 
-        if isinstance(space, spaces.Discrete) and not edges:
-            return lambda observation: (observation,)
-        plain = isinstance(space, spaces.Tuple) and all(isinstance(part, spaces.Discrete) for part in space)
-        return tuple if plain and not edges else numbers
+        return binned
 
     def _mask(self, info: dict[str, Any]) -> Any:
         mask = info.get("action_mask")

@@ -64,12 +64,13 @@ def solve_policy(model: Backups, search: Search) -> None:
 
 
 @kernel
-def improve_policies(given: Backups, arrays: Search, target: float, rounds: int) -> tuple[int, Changes]:
+def improve_policies(given: Backups, arrays: Search, target: float, noise: float, rounds: int) -> tuple[int, Changes]:
     (model, search), count = raw((given, arrays)), 0
     while True:
         changes = sweep(given, arrays.values, arrays.values, arrays.fresh, arrays.choice, 0, model.end)
-        low, high, _ = changes
-        if count == rounds or not (larger(high, -low) if search.ends else (high - low) / 2) > target:
+        low, high, size = changes
+        residual = larger(high, -low) if search.ends else (high - low) / 2
+        if count == rounds or not residual > larger(target, noise * size):
             return count, changes
         if count < search.exact_from:
             sweep_policy(model, search)

@@ -50,8 +50,8 @@ QUICK = (
     "agent",
     "features-tiles",
     "bandit-ucb",
-    "solve-random",
-    "read-text",
+    "solve-taxi",
+    "read-integers",
     "save",
 )
 

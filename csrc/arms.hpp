@@ -82,7 +82,7 @@ TABRL_INLINE void consider(Leader& leader, double* scores, Int position, double 
   leader.rest = larger(leader.rest, smaller(leader.value, score));
   leader.value = larger(leader.value, score);
   // After the others, and by a mask, or the compiler makes one unpredictable branch of all three.
-  leader.best = std::int32_t(select(score >= leader.value, position, leader.best));
+  leader.best = select(score >= leader.value, std::int32_t(position), leader.best);
 }
 
 // The next three score the arms on offer, into the scratch. Kept apart, a long one has the registers to itself.

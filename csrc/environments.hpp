@@ -37,7 +37,7 @@ TABRL_INLINE const Outcome& sample(const Outcome* outcomes, Int count, Bits bits
   if (count == 1) return outcomes[0];
   const Bits drawn = low_half(bits) * Bits(count);
   const Bits cut = Bits(outcomes[drawn >> 32].cut) * Bits(count);
-  return outcomes[Bits(select(low_half(drawn) < low_half(cut), Int(drawn), Int(cut))) >> 32];
+  return outcomes[select(low_half(drawn) < low_half(cut), drawn, cut) >> 32];
 }
 
 TABRL_INLINE std::uint32_t encode_cut(Int alias, double chance, Int count) {

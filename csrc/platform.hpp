@@ -35,7 +35,11 @@ TABRL_INLINE float larger(float a, float b) { return a > b ? a : b; }
 TABRL_INLINE double smaller(double a, double b) { return a < b ? a : b; }
 
 // These two use masks, for conditions that are coin tosses: compilers make branches of the plain forms.
-TABRL_INLINE Int select(bool condition, Int yes, Int no) { return no ^ ((no ^ yes) & -Int(condition)); }
+template <class T>
+TABRL_INLINE T select(bool condition, T yes, T no) {
+  return no ^ ((no ^ yes) & (T(0) - T(condition)));
+}
+
 TABRL_INLINE double one_if(bool condition) { return std::bit_cast<double>(-Bits(condition) & 0x3FF0000000000000); }
 
 }  // namespace tabrl

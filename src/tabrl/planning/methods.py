@@ -138,12 +138,17 @@ METHODS = {
 
 
 def converge(process: Process, job: Job, goal: Callable[[float], float], start: Floats | None = None) -> Iteration:
-    """By the job's method or else by each in turn: for well-mixed models, for deep ones, for any."""
+    """By the job's method or else by each in turn: for small models, for well-mixed ones, for deep ones, for any."""
     it = Iteration(process, job, goal, start)
     cheap = process.shared is not None or len(process.model.successor) <= SMALL_SWEEP
-    first = compiled_policy_iteration if is_small(process) else anderson if cheap else modified_policy_iteration
+    methods = (
+        compiled_policy_iteration,
+        anderson if cheap else modified_policy_iteration,
+        gauss_seidel,
+        policy_iteration,
+    )
     with np.errstate(over="ignore", invalid="ignore"):
-        for method in [METHODS[job.method]] if job.method else [first, gauss_seidel, policy_iteration]:
+        for method in [METHODS[job.method]] if job.method else methods[not is_small(process) :]:
             method(it, job.method is not None)
             job.finished_by = method.__name__
             if it.done:

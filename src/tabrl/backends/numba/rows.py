@@ -108,7 +108,7 @@ def scan_best(work: Work, extras: Extras | None, state: int) -> float:
 
 @overloads(Table)
 def row_of(table: Table, work: Work, extras: Extras | None, tally: Record, state: int) -> Row:
-    if not is_ranked(extras):
+    if extras is not None and not is_ranked(extras):  # the first test spares compiling the scan
         return scan_row(work, extras, tally, state)
     begin, count = span(table.rows, state)
     return Row(table.values[begin:], begin, count, kept(table.leaders[state]), rate_at(work, tally, state))
@@ -121,7 +121,9 @@ def row_of(table: Any, work: Work, extras: Extras | None, tally: Record, state: 
 
 @overloads(Table)
 def best_in(table: Table, work: Work, extras: Extras | None, state: int) -> float:
-    return Float(table.leaders[state].value) if is_ranked(extras) else scan_best(work, extras, state)
+    if extras is not None and not is_ranked(extras):
+        return scan_best(work, extras, state)
+    return Float(table.leaders[state].value)
 
 
 @overloads(Grid, Linear)

@@ -7,6 +7,7 @@ from .experiments.grids import grid
 from .experiments.results import Sweep
 from .experiments.sweep import sweep
 from .files.reading import read_log, read_mdp, read_policy
+from .keeping import load
 from .learning.agent import Agent
 from .learning.curve import Curve
 from .learning.explorers import Boltzmann, EpsilonGreedy, Proportional
@@ -36,7 +37,6 @@ from .offline.online import semi_gradient_td
 from .planning.solution import Solution
 from .planning.verbs import evaluate, solve, stationary_distribution
 from .problems.mdp import MDP
-from .saving.kinds import load
 from .simulators.live import Live
 from .simulators.simulate import Rollouts, simulate
 from .simulators.simulator import Simulator

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-import secrets
+import os
 import sys
 from collections.abc import Collection
 from typing import Any, NamedTuple, TypeVar
@@ -70,7 +70,7 @@ def one_of(name: str, value: Any, allowed: Collection[str]) -> str:
 
 
 def seed_or_drawn(seed: Any) -> int:
-    return secrets.randbits(53) if seed is None else integer("seed", seed, 0, 2**64 - 1)
+    return int.from_bytes(os.urandom(7)) >> 3 if seed is None else integer("seed", seed, 0, 2**64 - 1)
 
 
 def time_limit(steps: Any) -> int | None:

@@ -1,6 +1,7 @@
-"""The ways in which a result leaves the process. The packages that do the work load on first use."""
+"""The ways in which a result leaves the process, and comes back. The packages that do the work load on first use."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 Path = str | os.PathLike[str]
@@ -34,3 +35,17 @@ class Saveable:
         from .saving.kinds import save
 
         save(self, path)
+
+
+def load(path: Path, problem: Any = None, mmap: bool = False, *, functions: Iterable[Any] = ()) -> Any:
+    """A saved run, policy, agent, table or MDP.
+
+    Args:
+        problem: The simulator or live environment of a run, which it needs only to resume. One whose code or
+            `params` have changed is refused.
+        mmap: Leaves the values on disk, read-only, to be read as they are used.
+        functions: Any function of features, or rule to predict, that the file names.
+    """
+    from .saving import kinds
+
+    return kinds.load(path, problem, mmap, functions)

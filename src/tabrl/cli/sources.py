@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from .. import problems
 from ..files import reading
+from ..keeping import load as load_saved
 from ..problems.mdp import MDP
 from ..problems.toy_text import make
-from ..saving.kinds import load as load_saved
 from ..simulators.live import Live
 from . import bandits
 from .options import literal, made, named_values

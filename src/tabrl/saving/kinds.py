@@ -17,15 +17,7 @@ def save(thing: Any, path: Any) -> None:
     write_archive(path, {"content": writer.describe("", thing)}, writer.arrays)
 
 
-def load(path: Any, problem: Any = None, mmap: bool = False, *, functions: Iterable[Any] = ()) -> Any:
-    """A saved run, policy, agent, table or MDP.
-
-    Args:
-        problem: The simulator or live environment of a run, which it needs only to resume. One whose code or
-            `params` have changed is refused.
-        mmap: Leaves the values on disk, read-only, to be read as they are used.
-        functions: Any function of features, or rule to predict, that the file names.
-    """
+def load(path: Any, problem: Any, mmap: bool, functions: Iterable[Any]) -> Any:
     checks.flag("mmap", mmap)
     try:
         header, arrays = read_archive(path, MAPPED if mmap else ())

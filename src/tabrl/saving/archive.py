@@ -19,7 +19,7 @@ from ..backends.arrays import Arrays, aligned_zeros
 from ..files.atomic import replacing
 
 FORMAT = 1
-CHUNK = 2**18  # bytes that stay in the cache between summing and reading or writing
+CHUNK = 2**21  # bytes that stay in the cache between summing and reading or writing
 FIXED_PART, ZIP64_PART = 30, 20  # of the bytes before a member
 
 

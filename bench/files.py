@@ -9,19 +9,16 @@ import numpy as np
 import tabrl as tr
 
 from .harness import Contender, Peak, note, race
+from .models import random_columns
 
 
 def _columns(settings, text):
-    n_states, rng = settings.sized(312_500, 2), np.random.default_rng(0)
-    rows = np.arange(32 * n_states)
-    names = np.array([f"state {k}" for k in range(n_states)], object) if text else np.arange(n_states)
-    return {
-        "state": names[rows // 32],
-        "action": rows // 4 % 8,
-        "next_state": names[rng.integers(n_states, size=len(rows))],
-        "probability": rng.dirichlet(np.ones(4), len(rows) // 4).ravel(),
-        "reward": rng.random(len(rows)),
-    }
+    n_states = settings.sized(312_500, 2)
+    columns = random_columns(n_states, np.random.default_rng(0))
+    if not text:
+        return columns
+    names = np.array([f"state {k}" for k in range(n_states)], object)
+    return columns | {key: names[columns[key]] for key in ("state", "next_state")}
 
 
 def _reading(settings, text):

@@ -114,12 +114,12 @@ def in_cache(name, settings):
     race(f"{name}, {mdp}: a step, of {steps:,} a run", contenders, settings.rounds, "optimality gap", peers, gap.right)
 
 
+def mean_value(result):
+    return getattr(result, "q", result).max(axis=-1).mean()
+
+
 def large(settings):
     mdp, steps = tr.problems.garnet(settings.sized(4_000_000, 4), 8, 4, seed=0), settings.sized(32_000_000)
-
-    def mean_value(result):
-        return getattr(result, "q", result).max(axis=1).mean()
-
     contenders = [baseline(mdp, steps, mean_value)]
     contenders += [ours(backend, mdp, CONSTANT, steps, mean_value, backend=backend) for backend in BACKENDS]
     contenders.append(ours("default schedules", mdp, tr.QLearning(gamma=GAMMA), steps, None))

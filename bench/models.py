@@ -18,6 +18,18 @@ def columns_of(mdp):
     return dict(zip(NAMES, columns, strict=True))
 
 
+def random_columns(n_states, rng):
+    """Eight actions of four outcomes each, sorted, and made without a model."""
+    rows = 32 * n_states
+    return {
+        "state": np.arange(rows) // 32,
+        "action": np.arange(rows) // 4 % 8,
+        "next_state": rng.integers(n_states, size=rows),
+        "probability": rng.dirichlet(np.ones(4), rows // 4).ravel(),
+        "reward": rng.random(rows),
+    }
+
+
 def own_model(name):
     is_file = os.path.exists(name) or name.lower().endswith((".csv", ".gz", ".parquet"))
     return tr.read_mdp(name) if is_file else tr.MDP.from_gymnasium(name)

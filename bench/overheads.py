@@ -13,6 +13,7 @@ import tabrl as tr
 
 from .harness import BACKENDS, Contender, duration, note, race, timed
 from .learning import CONSTANT, baseline, ours
+from .models import random_columns
 
 
 def start_up(settings):
@@ -35,14 +36,8 @@ def _traced(function):
 
 def build(settings):
     n_states, rng = settings.sized(4_000_000), np.random.default_rng(0)
-    rows = 32 * n_states
-    columns = {
-        "state": np.arange(rows) // 32,
-        "action": np.arange(rows) // 4 % 8,
-        "next_state": rng.integers(n_states, size=rows),
-        "probability": rng.dirichlet(np.ones(4), rows // 4).ravel(),
-        "reward": rng.random(rows),
-    }
+    columns = random_columns(n_states, rng)
+    rows = len(columns["state"])
     note(f"Building a model of {rows:,} outcomes from columns; memory is beyond the columns")
     for order in ("sorted", "shuffled"):
         if order == "shuffled":

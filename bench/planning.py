@@ -1,8 +1,7 @@
 """`tr.solve` against the best method of each peer, to an error that the harness checks."""
 
-import functools
 import multiprocessing
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from scipy import sparse
@@ -132,8 +131,8 @@ def other_objectives(settings):
     plain, uniform = Plain.of(mdp), np.full((mdp.n_states, 8), 1 / 8)
     mixing = sparse.kron(sparse.eye_array(mdp.n_states), uniform[:1], "csr")
 
-    def backed_up(values, gamma=1):
-        return (plain.reward + gamma * (plain.transition @ values)).reshape(-1, 8).max(axis=1)
+    def backed_up(values):
+        return (plain.reward + plain.transition @ values).reshape(-1, 8).max(axis=1)
 
     def settled(step, values, tolerance):
         while np.abs(values - (values := step(values))).max() > tolerance:
@@ -141,7 +140,7 @@ def other_objectives(settings):
         return values
 
     def horizon(_):
-        return functools.reduce(lambda values, _: backed_up(values), range(100), np.zeros(mdp.n_states)).mean()
+        return reduce(lambda values, _: backed_up(values), range(100), np.zeros(mdp.n_states)).mean()
 
     def average(_):
         bias = settled(lambda values: (new := backed_up(values)) - new[0], np.zeros(mdp.n_states), 1e-8)

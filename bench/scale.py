@@ -12,7 +12,7 @@ import tabrl as tr
 
 from . import baselines
 from .harness import BACKENDS, Contender, Peak, near, note, race, timed, warm
-from .learning import ALPHA, CONSTANT, EPSILON, GAMMA, ours
+from .learning import ALPHA, CONSTANT, EPSILON, GAMMA, mean_value, ours
 
 
 def shelves(products, levels, **options):
@@ -86,9 +86,6 @@ def shelves_by_hand(products, levels):
 def dense(products, levels, steps, settings):
     levels, steps = max(round(levels * settings.scale ** (1 / products)), 2), settings.sized(steps)
     simulator = shelves(products, levels, shape=(levels,) * products)
-
-    def mean_value(result):
-        return getattr(result, "q", result).max(axis=-1).mean()
 
     contenders = [
         Contender("numba, inlined by hand", partial(shelves_by_hand(products, levels)[0], steps), steps, mean_value)

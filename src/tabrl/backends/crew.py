@@ -51,7 +51,9 @@ class Crew:
     def each(self, task: Callable[[Piece], Any], pieces: Sequence[Piece]) -> list[Any]:
         """`[task(piece) for piece in pieces]`, by whichever thread is free."""
         helpers = min(self.threads, len(pieces)) - 1
-        if helpers <= 0 or not (helpers := min(helpers, usable_cores() - 1)):  # more would only delay Ctrl-C
+        if helpers > 0:
+            helpers = min(helpers, usable_cores() - 1)  # more would only delay Ctrl-C
+        if helpers <= 0:
             return [task(piece) for piece in pieces]
         if self._pool is None:
             from concurrent.futures import ThreadPoolExecutor

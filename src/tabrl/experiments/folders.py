@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import checks
+from ..offline.log import Log
 from ..saving import kinds  # noqa: F401 (it registers what `summary` describes)
 from ..saving.archive import Damaged, read_archive, write_archive
 from ..saving.values import summary
@@ -48,4 +49,4 @@ class Folder:
 def _content(problem: Any) -> Any:
     """A log has no saved form, so it stands as its columns."""
     columns = "state", "action", "reward", "next_state", "terminated", "episode"
-    return tuple(getattr(problem, name) for name in columns) if hasattr(problem, "n_episodes") else problem
+    return tuple(getattr(problem, name) for name in columns) if isinstance(problem, Log) else problem

@@ -79,21 +79,18 @@ class ListedStore(LinearStore):
             words = problem._space.words("states", states)
             if (outside := (positions := problem._space.positions(words)) < 0).any():
                 raise ValueError(f"states has {problem._space.outside(words[outside][0])}")
-            legal = legal_at(problem, words)
-        elif self.features.matrix is None:  # it can value states that the model lacks
-            space, pairs = self.features.space_for(states), problem._pairs
-            vectors = space.numbers(space.words("states", states))
-            rows = vectors.reshape(-1, space.size)
-            found = np.array([pairs.states.find(_label(row)) for row in rows.tolist()], np.int64)
-            legal = np.where(found[:, None] < 0, True, problem.legal[found] & ~problem._at_rest[found, None])
-            sums = (self.features.transform(rows) @ weights) * legal.any(axis=1, keepdims=True)
-            return sums.reshape(*vectors.shape[:-1], weights.shape[1]), legal.reshape(
-                *vectors.shape[:-1], problem.n_actions
-            )
-        else:
+            sums = self.matrix[positions.reshape(-1)] @ weights
+            return sums.reshape(*positions.shape, -1), legal_at(problem, words)
+        if self.features.matrix is not None:
             positions = np.array([problem._pairs.states.position("states", state) for state in states], np.int64)
             return self.matrix[positions] @ weights * ~problem._at_rest[positions, None], problem.legal[positions]
-        return (self.matrix[positions.reshape(-1)] @ weights).reshape(*positions.shape, -1), legal
+        space = self.features.space_for(states)  # features that are computed can value states that the model lacks
+        vectors = space.numbers(space.words("states", states))
+        rows, leading = vectors.reshape(-1, space.size), vectors.shape[:-1]
+        found = np.array([problem._pairs.states.find(_label(row)) for row in rows.tolist()], np.int64)
+        legal = np.where(found[:, None] < 0, True, problem.legal[found] & ~problem._at_rest[found, None])
+        sums = (self.features.transform(rows) @ weights) * legal.any(axis=1, keepdims=True)
+        return sums.reshape(*leading, weights.shape[1]), legal.reshape(*leading, problem.n_actions)
 
     def split(self, pairs: Ints) -> tuple[Any, Any]:
         return self.inner.split(pairs)  # type: ignore[no-any-return]

@@ -13,6 +13,7 @@ import numpy as np
 from ..backends.arrays import Arrays
 from ..simulators.digests import digest
 from ..simulators.functions import plain
+from ..tables.labels import by_label
 from .archive import Damaged
 
 Fields = dict[str, Any]
@@ -73,8 +74,6 @@ class Writer:
             if type(value) is cls or (isinstance(value, cls) and not dataclasses.is_dataclass(cls)):
                 return {"type": kind, **self.fields(name, fields(value))}
         if isinstance(value, Mapping) or hasattr(value, "to_dict"):
-            from ..tables.labels import by_label
-
             return {"items": self.describe(name, tuple(by_label(value).items()))}
         if isinstance(value, np.ndarray | range):
             if (array := np.asarray(value)).dtype == object:
